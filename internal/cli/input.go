@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -63,16 +64,32 @@ func (m *messageSource) read(stdin io.Reader) (string, error) {
 	return readMessage(file, m.file)
 }
 
+var errTooLong, errNotText = errors.New("too long"), errors.New("not UTF-8")
+
+// readText returns up to limit bytes of UTF-8, less a byte order mark.
+func readText(r io.Reader, limit int) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit+len(bom)+1)))
+	switch text := strings.TrimPrefix(string(data), bom); {
+	case err != nil:
+		return "", err
+	case len(text) > limit:
+		return "", errTooLong
+	case !utf8.ValidString(text):
+		return "", errNotText
+	default:
+		return text, nil
+	}
+}
+
 func readMessage(r io.Reader, name string) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(protocol.MaxMessage+len(bom)+1)))
-	text := strings.TrimPrefix(string(data), bom)
+	text, err := readText(r, protocol.MaxMessage)
 	switch {
+	case errors.Is(err, errTooLong):
+		return "", usage.Errorf("The message in %s is over the limit of %d MiB. Send a part of it.", name, protocol.MaxMessage>>20)
+	case errors.Is(err, errNotText):
+		return "", usage.Errorf("The message in %s is not UTF-8 text. Save it as UTF-8.", name)
 	case err != nil:
 		return "", fmt.Errorf("read the message: %w", err)
-	case len(text) > protocol.MaxMessage:
-		return "", usage.Errorf("The message in %s is over the limit of %d MiB. Send a part of it.", name, protocol.MaxMessage>>20)
-	case !utf8.ValidString(text):
-		return "", usage.Errorf("The message in %s is not UTF-8 text. Save it as UTF-8.", name)
 	case strings.TrimSpace(text) == "":
 		return "", usage.Errorf("Missing message: %s is empty.", name)
 	}
@@ -90,17 +107,14 @@ func (e *env) readFile(name string, limit int) (string, error) {
 		defer file.Close()
 		source = file
 	}
-	data, err := io.ReadAll(io.LimitReader(source, int64(limit+len(bom)+1)))
-	switch text := strings.TrimPrefix(string(data), bom); {
-	case err != nil:
-		return "", err
-	case len(text) > limit:
+	text, err := readText(source, limit)
+	switch {
+	case errors.Is(err, errTooLong):
 		return "", smallfile.TooLarge(inputName(name), int64(limit))
-	case !utf8.ValidString(text):
+	case errors.Is(err, errNotText):
 		return "", fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", inputName(name))
-	default:
-		return text, nil
 	}
+	return text, err
 }
 
 // inputName is a file's name for an error.

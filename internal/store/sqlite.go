@@ -83,7 +83,7 @@ func (k keepingFiles) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := k.Connector.Connect(ctx)
 	// When several processes put a new database into WAL mode at once, SQLite refuses
 	// all but one without waiting, as waiting could deadlock.
-	for began := time.Now(); isBusy(err) && time.Since(began) < lockPatience; {
+	for began := time.Now(); resultCode(err) == sqlite3.SQLITE_BUSY && time.Since(began) < lockPatience; {
 		time.Sleep(time.Millisecond + rand.N(5*time.Millisecond))
 		conn, err = k.Connector.Connect(ctx)
 	}
@@ -96,9 +96,13 @@ func (k keepingFiles) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
-func isBusy(err error) bool {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&0xff == sqlite3.SQLITE_BUSY
+// resultCode is SQLite's primary code for an error, and SQLITE_OK for any that is not its own.
+func resultCode(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		// The low byte of an extended code is the primary one.
+		return failure.Code() & 0xff
+	}
+	return sqlite3.SQLITE_OK
 }
 
 // createPrivate makes the file readable by its owner only; SQLite gives its other
@@ -165,10 +169,8 @@ func (e *sqliteEngine) rollback() { _, _ = e.exec("ROLLBACK", nil) }
 func (*sqliteEngine) reach() context.Context { return context.Background() }
 
 func (e *sqliteEngine) unwritable(err error) error {
-	failure, ok := errors.AsType[*sqlite.Error](err)
 	faults := []int{sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_RANGE, sqlite3.SQLITE_NOTADB}
-	// The low byte of an extended result code is the primary one.
-	if !ok || slices.Contains(faults, failure.Code()&0xff) {
+	if code := resultCode(err); code == sqlite3.SQLITE_OK || slices.Contains(faults, code) {
 		return nil
 	}
 	return fmt.Errorf("%w, so nothing was changed: %w; check that the disk of %s has room", ErrUnwritable, err, e.path)

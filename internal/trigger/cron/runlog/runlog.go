@@ -4,7 +4,6 @@ package runlog
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
 )
 
@@ -66,7 +66,9 @@ func Rewrite(path string, q store.Querier, jobID string) error {
 func writeLine(out io.Writer, r *run.Run) error {
 	entry := EntryOf(r)
 	entry.Summary = clip.Chars(entry.Summary, MaxSummary)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(entry)
+	line, err := plainjson.Marshal(entry)
+	if err == nil {
+		_, err = out.Write(append(line, '\n'))
+	}
+	return err
 }
