@@ -22,7 +22,7 @@ func all(q store.Querier) ([]*Record, error) {
 
 // Export returns the definition of every job, by name and then id.
 func (s *Service) Export() ([]json.RawMessage, error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	records, err := all(s.DB)
 	slices.SortFunc(records, func(a, b *Record) int {
 		return cmp.Or(cmp.Compare(searchable(a.Job.Name), searchable(b.Job.Name)), cmp.Compare(a.ID, b.ID))

@@ -3,18 +3,18 @@
 // The database holds the working copy of every job. Each has one pending slot: the
 // first that is not yet on record. A single transaction moves that on and stores
 // what became of the slots it passed, a run or a skip, so none is lost or doubled.
-// OpenClaw's files mirror the database; jobs.json, the user's, is synced both ways.
+// Package filesync keeps jobs.json in step, and package mirror OpenClaw's other files.
 //
-// A job is added in manage.go or apply.go, and stored as in record.go. Its run starts in
+// A job is added in manage.go, apply.go or adopt.go, and stored as in record.go. Its run starts in
 // timer.go, follow.go or watch.go, is described in request.go, and is accounted for in
 // result.go, which leads to deliver.go and incident.go.
 package cron
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/delivery"
@@ -24,10 +24,9 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
 	"github.com/openclawgo/openclaw-go/internal/sys/filewatch"
 	"github.com/openclawgo/openclaw-go/internal/sys/proc"
+	"github.com/openclawgo/openclaw-go/internal/trigger/cron/filesync"
+	"github.com/openclawgo/openclaw-go/internal/trigger/cron/mirror"
 )
-
-// editSettle is how long jobs.json must rest before a change to it is read.
-const editSettle = 50 * time.Millisecond
 
 // Options are what a Service is made of.
 type Options struct {
@@ -53,33 +52,39 @@ type Service struct {
 	Options
 	// OnSkip, if set, is told of slots for which no run is started.
 	OnSkip func(reason run.SkipReason, slots int64)
-	files  files
-	// timer, mirror and watcher wake the loops of Run.
-	timer, mirror, watcher bell.Bell
+	file   *filesync.Syncer
+	mirror *mirror.Mirror
+	// timer and watcher wake RunTimer and RunWatches.
+	timer, watcher bell.Bell
 }
 
 // New returns the service. It touches nothing until it is used.
 func New(options Options) *Service {
 	cfg := options.Config()
-	return &Service{
-		Options: options, timer: bell.New(), mirror: bell.New(), watcher: bell.New(),
-		files: files{jobs: cfg.Cron.Store, lock: cfg.Paths.Private("jobs.lock")},
+	s := &Service{Options: options, mirror: mirror.New(options.DB, options.Config, options.Log), timer: bell.New(), watcher: bell.New()}
+	s.file = &filesync.Syncer{
+		DB: s.DB, Log: s.Log, Path: cfg.Cron.Store, LockPath: cfg.Paths.Private("jobs.lock"),
+		Adopt: s.adoptAll, Spare: s.dropped, Erase: s.erase, Known: func() error { return s.mirror.TakeOver(s.importFiles) },
 	}
+	return s
 }
 
 // Path is where jobs.json is. It is fixed for the life of the process.
-func (s *Service) Path() string { return s.files.jobs }
+func (s *Service) Path() string { return s.file.Path }
+
+// Problem says what is wrong with jobs.json and how to put it right, or is empty.
+func (s *Service) Problem() string { return s.file.Problem() }
 
 // Run fires jobs and keeps their files in step until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
 	// What is wrong with the file is logged, and the last good jobs run meanwhile.
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	loops.Go(func() { s.RunTimer(ctx) })
-	loops.Go(func() { s.runMirror(ctx) })
-	return filewatch.Watch(ctx, []string{s.files.jobs}, editSettle, func() {
-		_ = s.sync()
+	loops.Go(func() { s.mirror.Run(ctx, s.file.CatchUp) })
+	return filewatch.Watch(ctx, []string{s.file.Path}, filesync.Settle, func() {
+		_ = s.file.Sync()
 		s.timer.Ring()
 	})
 }
@@ -88,5 +93,19 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) Rouse() {
 	s.timer.Ring()
 	s.watcher.Ring()
-	s.touch()
+	s.mirror.Touch()
+}
+
+// Reread has the next use look at the files again, after another program has had them.
+func (s *Service) Reread() {
+	s.mirror.Release()
+	s.file.Forget()
+}
+
+// Flush writes the files that are behind the database, for a process that is leaving.
+func (s *Service) Flush() (err error) {
+	if s.mirror.Stale() && s.file.Refresh() == nil {
+		err = s.file.CatchUp()
+	}
+	return errors.Join(err, s.mirror.Flush())
 }

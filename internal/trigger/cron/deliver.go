@@ -128,7 +128,7 @@ func (s *Service) settleCopy(tx *store.Tx, ended *run.Run, extra run.Copy) error
 
 // Amend stores a change to the copies of a run that has ended.
 func (s *Service) Amend(tx *store.Tx, ended *run.Run) error {
-	if err := s.markUnlogged(tx, ended, true); err != nil {
+	if err := s.mirror.Log(tx, ended, true); err != nil {
 		return err
 	}
 	return s.Queue.Amend(tx, ended)

@@ -25,7 +25,7 @@ var ErrNotFound = errors.New("cron job not found")
 // Find returns the job with an id, else with a name or a declaration key, else with an id that starts so.
 func (s *Service) Find(ref string) (*Record, error) {
 	// With a broken file the last good jobs are the jobs.
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	return find(s.DB, ref)
 }
 
@@ -121,7 +121,7 @@ func (s *Service) loadEach(seqs []int64) ([]*Record, error) {
 
 // matching returns only where the jobs are, which spares the database a sort of their text.
 func (s *Service) matching(f Filter) (seqs []int64, total int, err error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	var where store.Where
 	where.And(`NOT removed`)
 	if f.Enabled != nil {
@@ -169,7 +169,7 @@ type Status struct {
 
 // Status counts the jobs.
 func (s *Service) Status() (Status, error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	return store.One(s.DB, func(row store.Row) (status Status, err error) {
 		err = row.Scan(&status.Jobs, &status.Invalid, store.Time(&status.Next))
 		return status, err

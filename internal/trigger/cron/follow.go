@@ -142,5 +142,5 @@ func (s *Service) halt(tx *store.Tx, r *Record, why string) error {
 	}
 	r.noteRun(failed, s.Config().Cron)
 	r.disable(failed.Outcome.Failure.Message, now)
-	return errors.Join(s.alarmDisabled(tx, r, failed), s.ping(tx, r, failed, run.PingFail), s.markUnlogged(tx, failed, false), s.save(tx, r))
+	return errors.Join(s.alarmDisabled(tx, r, failed), s.ping(tx, r, failed, run.PingFail), s.mirror.Log(tx, failed, false), s.save(tx, r))
 }

@@ -46,7 +46,7 @@ func (s *Service) endQuietly(tx *store.Tx, r *Record, ended *run.Run) error {
 	ended.Sent = run.Sent{}
 	keep := queue.Forget
 	if ended.Gate.ByHand {
-		keep = func(tx *store.Tx, ended *run.Run) error { return s.markUnlogged(tx, ended, false) }
+		keep = func(tx *store.Tx, ended *run.Run) error { return s.mirror.Log(tx, ended, false) }
 	}
 	if err := keep(tx, ended); err != nil || r == nil {
 		return err

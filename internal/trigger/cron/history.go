@@ -44,7 +44,7 @@ func (s *Service) History(filter queue.History) (entries []job.Entry, total int,
 }
 
 func (s *Service) historyID(ref string) (string, error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	if ref == "" {
 		return "", nil
 	}

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -56,7 +55,7 @@ func (s *Service) dropHistory(jobID string) error {
 			return err
 		}
 		if !s.DB.Shared() {
-			if err := os.Remove(filepath.Join(s.logDir(), jobID+".jsonl")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := os.Remove(s.mirror.LogPath(jobID)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}

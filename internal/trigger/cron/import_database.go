@@ -4,12 +4,9 @@ import (
 	"iter"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/openclawgo/openclaw-go/internal/job"
 	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/store"
-	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/runlog"
 )
@@ -30,13 +27,13 @@ type Heirloom struct {
 // again, it takes only what has happened there since: a job that was changed or
 // removed here stays so, and the later run decides a job's state.
 func (s *Service) Inherit(jobs iter.Seq2[Heirloom, error]) error {
-	if err := s.refresh(); err != nil {
+	if err := s.file.Refresh(); err != nil {
 		return err
 	}
 	if err := s.DB.Write(func(tx *store.Tx) error { return s.inheritAll(tx, jobs) }); err != nil {
 		return err
 	}
-	return s.flushJobs()
+	return s.file.Flush()
 }
 
 func (s *Service) inheritAll(tx *store.Tx, jobs iter.Seq2[Heirloom, error]) error {
@@ -110,46 +107,6 @@ func (s *Service) InheritRuns(entries []job.Entry) error {
 		}
 		return nil
 	})
-}
-
-// Reread has the next use look at the files again, after another program has had them.
-func (s *Service) Reread() {
-	s.files.imported.Store(false)
-	// No file has this stamp.
-	s.files.seen.Store(&reading{stamp: jobsfile.Stamp{Size: -1}})
-}
-
-// keepDropped takes out of gone the jobs that have left jobs.json against their user's
-// will, and has them written again. OpenClaw 2026.5 cannot load a job of a newer kind,
-// and leaves it out when it next writes that file and the state file.
-func (s *Service) keepDropped(tx *store.Tx, gone map[string]int64) error {
-	ours, err := store.Fact[jobsfile.Stamp](tx, stateFact)
-	if len(gone) == 0 || err != nil || ours == jobsfile.StampOf(s.statePath()) {
-		return err
-	}
-	// Without a state file OpenClaw has not been here.
-	text, _ := smallfile.Read(s.statePath(), jobsfile.MaxBytes)
-	states := gjson.GetBytes(text, "jobs")
-	if !states.IsObject() {
-		return nil
-	}
-	loaded := states.Map()
-	for id := range gone {
-		r, err := load(tx, id)
-		if err != nil {
-			return err
-		}
-		if r == nil || loaded[id].Exists() {
-			continue
-		}
-		if kind := r.Job.Payload.Kind; !r.Job.Schedule.Timed() || kind != job.AgentTurn && kind != job.SystemEvent {
-			delete(gone, id)
-			if err := tx.Do(`UPDATE jobs SET synced = 0, dirty = TRUE WHERE id = $1`, id); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // passSlots moves jobs past the slots that their history shows to have run. OpenClaw

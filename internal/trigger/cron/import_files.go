@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -32,28 +31,13 @@ type storedState struct {
 	State       json.RawMessage `json:"state"`
 }
 
-// importOnce takes over the state and history that another program has written:
+// importFiles takes over the state and history that another program has written:
 // OpenClaw, before the first start or since the last.
-func (s *Service) importOnce() error {
-	if s.files.imported.Load() {
-		return nil
+func (s *Service) importFiles() error {
+	ran := map[string]int64{}
+	if err := errors.Join(s.importLogs(ran), s.importStates(), s.passSlots(ran)); err != nil {
+		return fmt.Errorf("import the state and history of jobs: %w", err)
 	}
-	known, err := store.Fact[*jobsfile.Stamp](s.DB, stateFact)
-	if err != nil {
-		return err
-	}
-	// OpenClaw writes the state file with every run, so that stands for the logs too.
-	if known == nil || *known != jobsfile.StampOf(s.statePath()) {
-		ran := map[string]int64{}
-		if err := errors.Join(s.importLogs(ran), s.importStates(), s.passSlots(ran)); err != nil {
-			return fmt.Errorf("import the state and history of jobs: %w", err)
-		}
-		if err := s.noteState(); err != nil {
-			return err
-		}
-	}
-	s.files.imported.Store(true)
-	s.mirror.Ring()
 	return nil
 }
 
@@ -61,13 +45,13 @@ func (s *Service) importStates() error {
 	var file struct {
 		Jobs map[string]json.RawMessage `json:"jobs"`
 	}
-	data, err := smallfile.Read(s.statePath(), jobsfile.MaxBytes)
+	data, err := smallfile.Read(s.mirror.StatePath(), jobsfile.MaxBytes)
 	if err == nil {
 		err = json5.Decode(data, &file)
 	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			s.Log.Warn("the state file cannot be read, and will be written afresh", "file", s.statePath(), "err", err)
+			s.Log.Warn("the state file cannot be read, and will be written afresh", "file", s.mirror.StatePath(), "err", err)
 		}
 		return nil
 	}
@@ -159,7 +143,7 @@ func (s *Service) importRunning(tx *store.Tx, r *Record) error {
 
 // importLogs notes in ran when OpenClaw last began a run of each job that used up a slot.
 func (s *Service) importLogs(ran map[string]int64) error {
-	entries, err := os.ReadDir(s.logDir())
+	entries, err := os.ReadDir(s.mirror.LogDir())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -174,7 +158,7 @@ func (s *Service) importLogs(ran map[string]int64) error {
 // importLog records the runs of a log that the database lacks. A line that is not
 // a finished run is passed over, and so is a file that cannot be read.
 func (s *Service) importLog(tx *store.Tx, jobID string, ran map[string]int64) error {
-	file, err := os.Open(filepath.Join(s.logDir(), jobID+".jsonl"))
+	file, err := os.Open(s.mirror.LogPath(jobID))
 	if err != nil {
 		s.Log.Warn("a job's history cannot be imported", "err", err)
 		return nil

@@ -165,7 +165,7 @@ func (c *edits) save(tx *store.Tx, action string, r *Record) error {
 // changeAll returns once jobs.json has the jobs that edit saves. If the file cannot
 // be written, the change is taken back.
 func (s *Service) changeAll(edit func(*store.Tx, *edits) error) error {
-	if err := s.refresh(); err != nil {
+	if err := s.file.Refresh(); err != nil {
 		return err
 	}
 	var made edits
@@ -177,7 +177,7 @@ func (s *Service) changeAll(edit func(*store.Tx, *edits) error) error {
 	if err != nil {
 		return err
 	}
-	if err := s.flushJobs(); err != nil {
+	if err := s.file.Flush(); err != nil {
 		return errors.Join(err, s.DB.Write(func(tx *store.Tx) (err error) {
 			for i := 0; err == nil && i < len(made.events); i++ {
 				err = s.revert(tx, made.before[i], made.events[i].Job)
@@ -203,7 +203,7 @@ func (s *Service) revert(tx *store.Tx, before, after *Record) error {
 // RunNow starts a run of a job and returns its id. Unless that is IfDue, the job's
 // pending slot stays as it is.
 func (s *Service) RunNow(ref, condition string) (runID string, err error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	err = s.DB.Write(func(tx *store.Tx) error {
 		r, err := find(tx, ref)
 		if err != nil {

@@ -190,16 +190,9 @@ func (s *Service) save(tx *store.Tx, r *Record) error {
 }
 
 // erase deletes a job for good, with its notes and the lines of its stream.
-func erase(tx *store.Tx, id string) error {
+func (s *Service) erase(tx *store.Tx, id string) error {
+	tx.AfterCommit(s.Rouse)
 	return errors.Join(tx.Do(`DELETE FROM jobs WHERE id = $1`, id), tx.Do(`DELETE FROM job_scratch WHERE job_id = $1`, id), forgetLines(tx, id))
-}
-
-// eraseRemoved erases a job unless it has been added again since its removal.
-func eraseRemoved(tx *store.Tx, id string) error {
-	if r, err := load(tx, id); r != nil || err != nil {
-		return err
-	}
-	return erase(tx, id)
 }
 
 func searchable(text string) string { return strings.ToLower(strings.TrimSpace(text)) }

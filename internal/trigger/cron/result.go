@@ -109,7 +109,7 @@ func (s *Service) update(tx *store.Tx, r *Record, ended *run.Run, was run.SendSt
 	if was == run.Pending && ended.Sent.Status != run.Pending {
 		s.publish(tx, finishedEvent(r, ended))
 	}
-	if err := s.markUnlogged(tx, ended, was != run.Pending); err != nil || r == nil {
+	if err := s.mirror.Log(tx, ended, was != run.Pending); err != nil || r == nil {
 		return err
 	}
 	return s.save(tx, r)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/openclawgo/openclaw-go/internal/cluster"
 	"github.com/openclawgo/openclaw-go/internal/job"
 	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/run"
@@ -51,6 +52,22 @@ func (s *Service) RunTimer(ctx context.Context) {
 			s.timer.Wait(ctx, pause)
 		}
 	}
+}
+
+// schedulingSince is when the oldest live gateway started, so that one which joins
+// does not take a slot for missed that the others are about to fire.
+func (s *Service) schedulingSince(now time.Time) (time.Time, error) {
+	if !s.DB.Shared() {
+		return now, nil
+	}
+	nodes, err := cluster.List(s.DB)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if len(nodes) > 1 {
+		return time.UnixMilli(nodes[0].StartedAtMs), nil
+	}
+	return now, nil
 }
 
 // tick fires jobs that are due, or returns how long it is until one is.
@@ -198,7 +215,7 @@ func (s *Service) recordSkip(tx *store.Tx, r *Record, skipped series, final bool
 	if err != nil {
 		return err
 	}
-	if err := s.markUnlogged(tx, last, last.Seq != 0); err != nil {
+	if err := s.mirror.Log(tx, last, last.Seq != 0); err != nil {
 		return err
 	}
 	if s.OnSkip != nil {

@@ -46,7 +46,7 @@ func (r *Record) sign() Sign {
 // Suspects returns the jobs in trouble, the worst first. Those that should have run
 // before dueBy are Overdue, and none is if that is zero.
 func (s *Service) Suspects(dueBy time.Time) ([]Suspect, error) {
-	_ = s.refresh()
+	_ = s.file.Refresh()
 	return store.All(s.DB, func(row store.Row) (suspect Suspect, err error) {
 		err = row.Scan(&suspect.ID, &suspect.Sign)
 		return suspect, err

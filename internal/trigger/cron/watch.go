@@ -19,6 +19,8 @@ import (
 const (
 	// watchRest lets changes that come together share one look at the watched jobs.
 	watchRest = 50 * time.Millisecond
+	// watchRetry is the pause after a look that failed.
+	watchRetry = 5 * time.Second
 	// stopSpread is how long a signal to a whole service may take from its command to the gateway.
 	stopSpread = time.Second
 )
@@ -41,7 +43,7 @@ func (s *Service) RunWatches(ctx context.Context) {
 		pause := time.Duration(math.MaxInt64)
 		if wanted, err := s.watched(); err != nil {
 			s.Log.Error("the commands of jobs cannot be started", "err", err)
-			pause = mirrorRetry
+			pause = watchRetry
 		} else {
 			s.reconcile(ctx, &group, watches, wanted)
 		}

@@ -18,7 +18,7 @@ import (
 func TestAStreamThatKeepsEndingIsGivenUpWithAnAlert(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, starts := alertService(t, ""), 0
-		s.Publish, s.files.lock = func(Event) {}, filepath.Join(t.TempDir(), "lock")
+		s.Publish, s.file.LockPath = func(Event) {}, filepath.Join(t.TempDir(), "lock")
 		s.Command = func(*config.Config, string, run.Command) (proc.Spec, error) {
 			starts++
 			return proc.Spec{}, errors.New("no such program")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"github.com/openclawgo/openclaw-go/internal/json5"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
@@ -157,6 +158,16 @@ func IDOf(doc []byte) string {
 		}
 	}
 	return ""
+}
+
+// WithEmptyState returns a job as OpenClaw writes it to the file.
+func WithEmptyState(doc []byte) []byte {
+	if !gjson.ParseBytes(doc).IsObject() {
+		return doc
+	}
+	// Setting a plain member of an object cannot fail.
+	doc, _ = sjson.SetRawBytes(doc, "state", []byte("{}"))
+	return doc
 }
 
 // Save writes a file that Edit made. It fails with ErrChanged rather than replace

@@ -10,7 +10,8 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
-	"github.com/openclawgo/openclaw-go/internal/trigger/cron/runlog"
+	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
+	"github.com/openclawgo/openclaw-go/internal/trigger/cron/mirror"
 )
 
 // Bequeath writes all jobs, their state and their history to another folder, as the
@@ -24,18 +25,18 @@ func (s *Service) Bequeath(dir string, adapt func(r *Record, doc []byte) []byte)
 	for _, r := range records {
 		// What is not even an object would only be dropped there.
 		if bytes.HasPrefix(r.doc, []byte("{")) {
-			docs = append(docs, withEmptyState(adapt(r, r.doc)))
+			docs = append(docs, jobsfile.WithEmptyState(adapt(r, r.doc)))
 		}
 	}
 	jobs := pretty.Pretty(fmt.Appendf(nil, `{"version":1,"jobs":[%s]}`, bytes.Join(docs, []byte(","))))
-	if err := errors.Join(atomicfile.Write(filepath.Join(dir, "jobs.json"), jobs), s.writeStateTo(filepath.Join(dir, "jobs-state.json"))); err != nil {
+	return errors.Join(atomicfile.Write(filepath.Join(dir, "jobs.json"), jobs), s.mirror.Export(dir))
+}
+
+// MarkUnwritten has the next start write every job and its history to the files, for
+// a database that comes from several machines. There must be no jobs.json.
+func MarkUnwritten(tx *store.Tx) error {
+	if err := tx.Do(`UPDATE jobs SET dirty = TRUE`); err != nil {
 		return err
 	}
-	ran, err := store.All(s.DB, store.Column[string], `SELECT DISTINCT job_id FROM runs WHERE job_id IS NOT NULL AND ended_at IS NOT NULL`)
-	for i := 0; err == nil && i < len(ran); i++ {
-		if name := ran[i] + ".jsonl"; filepath.Base(name) == name {
-			err = runlog.Rewrite(filepath.Join(dir, "runs", name), s.DB, ran[i])
-		}
-	}
-	return err
+	return mirror.LogAll(tx)
 }

@@ -1,10 +1,7 @@
-package cron
+package filesync
 
 import (
 	"fmt"
-
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
 
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
@@ -12,7 +9,7 @@ import (
 
 // push writes the jobs that have changed in the database. If the file is gone, the
 // first such change brings all of them back.
-func (s *Service) push(file *jobsfile.File, seen *reading) error {
+func (s *Syncer) push(file *jobsfile.File, seen *reading) error {
 	changes, err := store.All(s.DB, scanChange, `SELECT id, job, removed FROM jobs WHERE dirty ORDER BY seq`)
 	if err == nil && file.Missing() {
 		all, err := store.All(s.DB, scanChange, `SELECT id, job, removed FROM jobs ORDER BY seq`)
@@ -22,7 +19,7 @@ func (s *Service) push(file *jobsfile.File, seen *reading) error {
 		if len(changes) > 0 {
 			changes = all
 		} else if len(all) > 0 {
-			seen.problem = fmt.Sprintf(`%s is gone. Its jobs keep running, and the next change writes it again; to remove all jobs, write {"version": 1, "jobs": []}`, s.files.jobs)
+			seen.problem = fmt.Sprintf(`%s is gone. Its jobs keep running, and the next change writes it again; to remove all jobs, write {"version": 1, "jobs": []}`, s.Path)
 		}
 	}
 	if err != nil || len(changes) == 0 {
@@ -33,24 +30,24 @@ func (s *Service) push(file *jobsfile.File, seen *reading) error {
 	}
 	edits := make([]jobsfile.Change, len(changes))
 	for i, change := range changes {
-		edits[i] = jobsfile.Change{Key: change.Key, Doc: withEmptyState(change.Doc)}
+		edits[i] = jobsfile.Change{Key: change.Key, Doc: jobsfile.WithEmptyState(change.Doc)}
 	}
 	edited, layout := file.Edit(edits)
 	if err := s.notePushing(edits); err != nil {
 		return err
 	}
 	if err := edited.Save(); err != nil {
-		return fmt.Errorf("%w. Jobs keep running, and cannot be changed until %s can be written", err, s.files.jobs)
+		return fmt.Errorf("%w. Jobs keep running, and cannot be changed until %s can be written", err, s.Path)
 	}
-	s.files.layout = layout
+	s.layout = layout
 	if layout.Irregular {
 		// Keys that are made from the text may have changed, so the next sync reads them all.
-		edited.Sum, seen.stamp = 1, jobsfile.Stamp{Size: -1}
+		edited.Sum, seen.stamp = 1, noStamp
 	} else {
-		seen.stamp = jobsfile.StampOf(s.files.jobs)
+		seen.stamp = jobsfile.StampOf(s.Path)
 	}
 	// If this is lost, the next sync finds the changes in the file and agrees with them.
-	err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return markPushed(tx, changes, edited.Sum) })
+	err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.markPushed(tx, changes, edited.Sum) })
 	if err != nil {
 		seen.problem = err.Error()
 	}
@@ -61,7 +58,7 @@ func (s *Service) push(file *jobsfile.File, seen *reading) error {
 // yet marked as done. After a crash, they tell that write from an edit by the user.
 const pushingFact = "jobs-file-pushing"
 
-func (s *Service) notePushing(edits []jobsfile.Change) error {
+func (s *Syncer) notePushing(edits []jobsfile.Change) error {
 	sums := make(map[string]int64, len(edits))
 	for _, edit := range edits {
 		sums[edit.Key] = jobsfile.Checksum(edit.Doc)
@@ -77,24 +74,14 @@ func scanChange(row store.Row) (change jobsfile.Change, err error) {
 	return change, err
 }
 
-// withEmptyState returns a job as OpenClaw writes it to the file.
-func withEmptyState(doc []byte) []byte {
-	if !gjson.ParseBytes(doc).IsObject() {
-		return doc
-	}
-	// Setting a plain member of an object cannot fail.
-	doc, _ = sjson.SetRawBytes(doc, "state", []byte("{}"))
-	return doc
-}
-
 // markPushed notes what the file now holds. A job that has changed again stays dirty.
-func markPushed(tx *store.Tx, changes []jobsfile.Change, sum int64) (err error) {
+func (s *Syncer) markPushed(tx *store.Tx, changes []jobsfile.Change, sum int64) (err error) {
 	for _, change := range changes {
 		if change.Doc == nil {
-			err = eraseRemoved(tx, change.Key)
+			err = s.eraseRemoved(tx, change.Key)
 		} else {
 			err = tx.Do(`UPDATE jobs SET synced = $2, dirty = (removed OR job <> $3) WHERE id = $1`,
-				change.Key, jobsfile.Checksum(withEmptyState(change.Doc)), string(change.Doc))
+				change.Key, jobsfile.Checksum(jobsfile.WithEmptyState(change.Doc)), string(change.Doc))
 		}
 		if err != nil {
 			return err
@@ -104,4 +91,12 @@ func markPushed(tx *store.Tx, changes []jobsfile.Change, sum int64) (err error) 
 		return err
 	}
 	return store.SetFact(tx, syncedFact, sum)
+}
+
+// eraseRemoved erases a job unless it has been added again since its removal.
+func (s *Syncer) eraseRemoved(tx *store.Tx, id string) error {
+	if removed, err := store.One(tx, store.Column[bool], `SELECT removed FROM jobs WHERE id = $1`, id); !removed {
+		return err
+	}
+	return s.Erase(tx, id)
 }
