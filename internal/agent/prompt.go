@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/openclawgo/openclaw-go/internal/duration"
 	"github.com/openclawgo/openclaw-go/internal/run"
@@ -44,7 +45,7 @@ func (p Plan) SystemPrompt(all []tool.Tool) string {
 	}
 	for _, name := range files {
 		text, cut, err := workspace.Read(p.Agent.Workspace, name, min(limits.BootstrapMaxChars, room))
-		if room -= len([]rune(text)); err != nil {
+		if room -= utf8.RuneCountInString(text); err != nil {
 			text = fmt.Sprintf("(This file cannot be read: %v.)", err)
 		} else if cut {
 			text += "\n(Cut here. Read the file for the rest.)"

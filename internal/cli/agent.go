@@ -94,7 +94,7 @@ func (o *agentOptions) finish(cmd *cobra.Command, args []string) error {
 }
 
 func (e *env) runAgent(ctx context.Context, o *agentOptions) error {
-	text, err := o.message.read(e.Stdin)
+	text, err := o.message.read(e)
 	if err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func (e *env) runExec(cmd *cobra.Command, o *execOptions, args []string) (outcom
 	if err != nil {
 		return outcome, err
 	}
-	if o.params.Message, err = o.message.read(e.Stdin); err != nil {
+	if o.params.Message, err = o.message.read(e); err != nil {
 		return outcome, err
 	}
 	scratch, err := os.MkdirTemp("", "openclaw-exec-")

@@ -116,9 +116,9 @@ func routeFailure(reply protocol.AgentReply) error {
 }
 
 // badParams words a refusal of the turn's params for the command line, as OpenClaw does, or is nil.
-func badParams(err error) error {
-	why, refused := strings.CutPrefix(err.Error(), "invalid agent params: ")
-	if !refused {
+func badParams(refusal *protocol.Error) error {
+	why, ok := refusal.ParamsFault("agent")
+	if !ok {
 		return nil
 	}
 	return &turnError{"refused", usage.Sentence(strings.Replace(why, "invalid session key", "invalid --session-key", 1))}
@@ -145,11 +145,6 @@ func errorType(reply protocol.AgentReply, err error) string {
 	default:
 		return "error"
 	}
-}
-
-func is[E error](err error) bool {
-	var target E
-	return errors.As(err, &target)
 }
 
 // reportAgentUsage prints the document for a failure before the turn began. It reads

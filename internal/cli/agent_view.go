@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"strings"
 	"sync"
 
@@ -76,8 +77,8 @@ func (v *turnView) finish(outcome turn.Outcome, err error) error {
 	v.spinner.Stop()
 	if err == nil {
 		err = turnFailure(outcome.AgentReply)
-	} else if is[*protocol.Error](err) {
-		err = cmp.Or(routeFailure(outcome.AgentReply), badParams(err), err)
+	} else if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		err = cmp.Or(routeFailure(outcome.AgentReply), badParams(refusal), err)
 	}
 	if v.json {
 		v.printReport(newTurnReport(outcome, v.options.params.Deliver, err), v.options.stream)

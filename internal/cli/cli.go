@@ -91,8 +91,8 @@ func Main(ctx context.Context, host Host, args []string) int {
 	return e.exitCode(err)
 }
 
-func (e *env) rootCommand(args []string) *cobra.Command {
-	root := group("openclaw", "Agent turns, scheduled jobs and delivery to chat", commands{
+func (e *env) topCommands(args []string) commands {
+	return commands{
 		"agent":     e.agentCommand,
 		"channels":  e.channelsCommand,
 		"import":    e.importCommand,
@@ -116,7 +116,11 @@ func (e *env) rootCommand(args []string) *cobra.Command {
 		"system":    e.systemCommand,
 		"tasks":     e.tasksCommand,
 		"webhooks":  e.webhooksCommand,
-	}.neededFor(args)...)
+	}
+}
+
+func (e *env) rootCommand(args []string) *cobra.Command {
+	root := group("openclaw", "Agent turns, scheduled jobs and delivery to chat", e.topCommands(args).neededFor(args)...)
 	root.Example = `  openclaw setup
   openclaw status
   openclaw agent --agent main -m "What is on today?"
@@ -212,14 +216,4 @@ func (e *env) config() (*config.Config, error) {
 	}
 	e.loaded, err = config.Load(paths)
 	return e.loaded, err
-}
-
-func (e *env) note(text string) {
-	e.Stderr.Linef("%s", e.Stderr.Paint(term.Dim, term.CleanLines(text)))
-}
-
-func (e *env) warn(text string) {
-	if text != "" {
-		e.Stderr.Linef("%s %s", e.Stderr.Paint(term.Yellow, "Warning:"), term.CleanLines(text))
-	}
 }

@@ -49,7 +49,7 @@ func addReachFlags(cmd *cobra.Command, timeout time.Duration, whenDown offline) 
 	r := &reach{timeout: timeout, offline: whenDown}
 	flags := cmd.Flags()
 	flags.StringVar(&r.url, "url", "", "The gateway's ws:// `URL`; needs --token or --password")
-	usage.Var(cmd, &r.port, "port", usage.Between(1, 65535), "The `PORT` of a gateway on this machine")
+	usage.Var(cmd, &r.port, "port", usage.Port, "The `PORT` of a gateway on this machine")
 	flags.StringVar(&r.token, "token", "", "The gateway's `TOKEN`")
 	flags.StringVar(&r.password, "password", "", "The gateway's `PASSWORD`")
 	usage.Var(cmd, &r.timeout, "timeout", usage.Positive(time.Millisecond), "How long to wait for an answer, in `MS` (default "+duration.Format(timeout)+")")
@@ -198,25 +198,5 @@ func (e *env) fetch(ctx context.Context, r *reach, method string, params any) (p
 	return payload, err
 }
 
-// print writes the result of a call as JSON.
-func (e *env) print(payload json.RawMessage, err error) error {
-	if err != nil {
-		return err
-	}
-	return e.Stdout.JSON(payload)
-}
-
 // noParams are the params of a method that takes none.
 type noParams struct{}
-
-// show writes the result of a call: as JSON with --json, and otherwise through forPeople.
-func (e *env) show[R any](payload json.RawMessage, err error, forPeople func(R)) error {
-	if err != nil || e.json {
-		return e.print(payload, err)
-	}
-	result, err := decode[R](payload, nil)
-	if err == nil {
-		forPeople(result)
-	}
-	return err
-}

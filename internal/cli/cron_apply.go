@@ -38,7 +38,7 @@ declarationKey, else its id, else its name, and keeps its history.`,
 		Example: "  openclaw cron apply -f jobs.json5 --dry-run\n  openclaw cron apply -f jobs.json5 --prune",
 	}
 	cmd.Flags().StringVarP(&file, "file", "f", "", "The `FILE` of jobs, or - to read standard input")
-	usage.Complete(cmd, "file", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	usage.OfferFiles(cmd, "file")
 	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "Show the difference, and change nothing")
 	cmd.Flags().BoolVar(&params.Prune, "prune", false, "Remove the jobs of an earlier apply that the file lacks")
 	r := addReachFlags(cmd, callTimeout, editLocally)

@@ -118,3 +118,9 @@ func (e *env) cronEditCommand() *cobra.Command {
 	}
 	return cmd
 }
+
+// readable is as much of a job as can be read, even if it is invalid.
+func readable(doc []byte) *job.Job {
+	parsed, _ := job.Parse(doc)
+	return parsed
+}

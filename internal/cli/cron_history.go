@@ -72,21 +72,20 @@ func (e *env) cronWhyCommand() *cobra.Command {
 	r := addReachFlags(cmd, callTimeout, readLocally)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		payload, err := e.fetch(cmd.Context(), r, "cron.why", protocol.JobRef{ID: args[0]})
-		if err != nil || e.json {
-			return e.print(payload, err)
-		}
-		why, err := decode[protocol.CronWhy](payload, nil)
-		for _, finding := range why.Findings {
-			style := term.Plain
-			if finding.Problem {
-				style = term.Yellow
-			}
-			e.Stdout.Linef("%s", e.Stdout.Paint(style, term.Clean(finding.Text)))
-			if finding.Fix != "" {
-				e.Stdout.Linef("  Fix: %s", e.Stdout.Paint(term.Cyan, term.Clean(finding.Fix)))
-			}
-		}
-		return err
+		return e.show(payload, err, e.printWhy)
 	}
 	return cmd
+}
+
+func (e *env) printWhy(why protocol.CronWhy) {
+	for _, finding := range why.Findings {
+		style := term.Plain
+		if finding.Problem {
+			style = term.Yellow
+		}
+		e.Stdout.Linef("%s", e.Stdout.Paint(style, term.Clean(finding.Text)))
+		if finding.Fix != "" {
+			e.Stdout.Linef("  Fix: %s", e.Stdout.Paint(term.Cyan, term.Clean(finding.Fix)))
+		}
+	}
 }

@@ -6,15 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
 
-	"github.com/openclawgo/openclaw-go/internal/cli/term"
 	"github.com/openclawgo/openclaw-go/internal/cli/usage"
-	"github.com/openclawgo/openclaw-go/internal/duration"
 	"github.com/openclawgo/openclaw-go/internal/job"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 )
@@ -135,53 +132,4 @@ func (e *env) redial(ctx context.Context, c *client, r reach, deadline time.Time
 		c.Caller = fresh
 	}
 	return err
-}
-
-func (e *env) previewJob(ctx context.Context, o *cronRunOptions) error {
-	o.offline = readLocally
-	payload, err := e.fetch(ctx, o.reach, "cron.preview", o.ref)
-	if err != nil || e.json {
-		return e.print(payload, err)
-	}
-	preview, err := decode[protocol.CronPreview](payload, nil)
-	if err != nil {
-		return err
-	}
-	tools, timeout := strings.Join(preview.Tools, ", "), "none"
-	if preview.Tools != nil {
-		tools = cmp.Or(tools, "none")
-	}
-	if preview.TimeoutSeconds > 0 {
-		timeout = duration.Format(time.Duration(preview.TimeoutSeconds * float64(time.Second)))
-	}
-	e.Stdout.Fields(withRules([]term.Field{
-		{Label: "job", Value: preview.Name + " (" + preview.JobID + ")"},
-		{Label: "kind", Value: preview.Kind},
-		{Label: "agent", Value: preview.AgentID},
-		{Label: "session", Value: preview.SessionKey},
-		{Label: "command", Value: shellWords(preview.Command)},
-		{Label: "models", Value: strings.Join(preview.Models, " -> ")},
-		{Label: "tools", Value: tools},
-		{Label: "timeout", Value: timeout},
-		{Label: "delivery", Value: routeText(preview.Route)},
-	}, preview.Rules)...)
-	if preview.Prompt != "" {
-		e.Stdout.Linef("%s", e.Stdout.Paint(term.Bold, "prompt:"))
-		e.Stdout.Text(preview.Prompt)
-		e.Stdout.EndLine()
-	}
-	e.warnOfProblems(preview)
-	e.note("Dry run: nothing was called or sent.")
-	return nil
-}
-
-// shellWords writes argv as it would be typed.
-func shellWords(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		if words[i] = word; word == "" || strings.ContainsAny(word, " \t\n'\"\\$`|&;<>()*?[]{}#~!") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -18,7 +18,7 @@ func (e *env) cronScratchCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&text, "set", "", "Replace the notes with `TEXT`")
 	flags.StringVar(&file, "file", "", "Replace them with a `FILE`, or - for standard input")
-	usage.Complete(cmd, "file", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	usage.OfferFiles(cmd, "file")
 	flags.Bool("unset", false, "Remove them")
 	usage.Var(cmd, &revision, "expected-revision", usage.AtLeast(0), "Write only if their revision is `N`")
 	r := addReachFlags(cmd, callTimeout, readLocally)
@@ -31,7 +31,8 @@ func (e *env) cronScratchCommand() *cobra.Command {
 		case len(given) == 0 && flags.Changed("expected-revision"):
 			return usage.Errorf("--expected-revision is for a write: give --set, --file or --unset with it.")
 		case len(given) == 0:
-			return e.printScratch(e.fetch(cmd.Context(), r, "cron.scratch.get", params.JobRef))
+			payload, err := e.fetch(cmd.Context(), r, "cron.scratch.get", params.JobRef)
+			return e.show(payload, err, e.printScratch)
 		case given[0] == "file":
 			text, err = e.readFile(file, job.MaxScratch)
 		}
@@ -55,13 +56,8 @@ func (e *env) cronScratchCommand() *cobra.Command {
 	return cmd
 }
 
-func (e *env) printScratch(payload json.RawMessage, err error) error {
-	if err != nil || e.json {
-		return e.print(payload, err)
-	}
-	result, err := decode[protocol.CronScratch](payload, nil)
+func (e *env) printScratch(result protocol.CronScratch) {
 	if result.Scratch != nil {
 		e.Stdout.Text(result.Scratch.Content)
 	}
-	return err
 }

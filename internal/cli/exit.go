@@ -90,3 +90,8 @@ func untilSignalled[T any](ctx context.Context, e *env, work func(context.Contex
 		}
 	}
 }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math"
 	"os"
 	"strings"
 
@@ -30,7 +29,7 @@ resumes at the next start.`
 func (e *env) serveCommand(name, short string) *cobra.Command {
 	var options ServeOptions
 	cmd := &cobra.Command{Use: name, Short: short, Args: usage.Args()}
-	usage.Var(cmd, &options.Port, "port", usage.Between(1, math.MaxUint16), "The `PORT` to listen on (default: the config's, else 18789)")
+	usage.Var(cmd, &options.Port, "port", usage.Port, "The `PORT` to listen on (default: the config's, else 18789)")
 	usage.Choice(cmd, &options.Bind, "bind", "`WHERE` to listen", "loopback", "lan", "tailnet", "auto", "custom")
 	cmd.Flags().StringVar(&options.Token, "token", "", "The `TOKEN` that clients need (default: the config's)")
 	verbose := cmd.Flags().Bool("verbose", false, "Log at the debug level")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openclawgo/openclaw-go/internal/admin/service"
-	"github.com/openclawgo/openclaw-go/internal/cli/term"
 	"github.com/openclawgo/openclaw-go/internal/cli/usage"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
@@ -59,7 +57,7 @@ func (e *env) installCommand() *cobra.Command {
 	cmd := e.serviceCommand("install", "Run the gateway as a service, under systemd or launchd", "installed", func(ctx context.Context, s *service.Service) error {
 		return e.installService(ctx, s, options)
 	})
-	usage.Var(cmd, &options.Port, "port", usage.Between(1, math.MaxUint16), "The `PORT` to listen on (default: the config's)")
+	usage.Var(cmd, &options.Port, "port", usage.Port, "The `PORT` to listen on (default: the config's)")
 	cmd.Flags().StringVar(&options.Token, "token", "", "The gateway's `TOKEN`, which is saved in the state directory's .env")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "Take the place of OpenClaw's service")
 	usage.Var(cmd, &options.Program, "wrapper", func(name string) (string, error) {
@@ -88,12 +86,6 @@ func (e *env) installService(ctx context.Context, s *service.Service, options se
 	}
 	e.loaded = nil // Installing may have made the token.
 	return e.awaitService(ctx, s)
-}
-
-func (e *env) notes(notes []string) {
-	for _, note := range notes {
-		e.Stderr.Linef("%s", term.CleanLines(note))
-	}
 }
 
 func (e *env) service() (*service.Service, error) {

@@ -26,7 +26,7 @@ type messageSource struct{ text, file string }
 func (m *messageSource) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&m.text, "message", "m", "", "The message `TEXT`, or - to read standard input")
 	cmd.Flags().StringVar(&m.file, "message-file", "", "Read the message from a UTF-8 `FILE` of up to 4 MiB")
-	usage.Complete(cmd, "message-file", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	usage.OfferFiles(cmd, "message-file")
 }
 
 // check settles the source. A lone "-" among args stands for standard input.
@@ -49,26 +49,28 @@ func (m *messageSource) check(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (m *messageSource) read(stdin io.Reader) (string, error) {
-	switch m.file {
-	case "":
+func (m *messageSource) read(e *env) (string, error) {
+	if m.file == "" {
 		return m.text, nil
-	case stdinName:
-		return readMessage(stdin, inputName(m.file))
 	}
-	file, err := os.Open(m.file)
-	if err != nil {
-		return "", usage.Invalid("message-file", err)
-	}
-	defer file.Close()
-	return readMessage(file, m.file)
+	return e.readMessage("message-file", m.file)
 }
 
 var errTooLong, errNotText = errors.New("too long"), errors.New("not UTF-8")
 
-// readText returns up to limit bytes of UTF-8, less a byte order mark.
-func readText(r io.Reader, limit int) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit+len(bom)+1)))
+// readText returns up to limit bytes of UTF-8, less a byte order mark, from a file or,
+// for "-", from standard input.
+func (e *env) readText(name string, limit int) (string, error) {
+	source := e.Stdin
+	if name != stdinName {
+		file, err := os.Open(name)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, int64(limit+len(bom)+1)))
 	switch text := strings.TrimPrefix(string(data), bom); {
 	case err != nil:
 		return "", err
@@ -81,33 +83,25 @@ func readText(r io.Reader, limit int) (string, error) {
 	}
 }
 
-func readMessage(r io.Reader, name string) (string, error) {
-	text, err := readText(r, protocol.MaxMessage)
-	switch {
+// readMessage is readText for the message in the file that a flag names.
+func (e *env) readMessage(flag, file string) (string, error) {
+	text, err := e.readText(file, protocol.MaxMessage)
+	switch name := inputName(file); {
 	case errors.Is(err, errTooLong):
 		return "", usage.Errorf("The message in %s is over the limit of %d MiB. Send a part of it.", name, protocol.MaxMessage>>20)
 	case errors.Is(err, errNotText):
 		return "", usage.Errorf("The message in %s is not UTF-8 text. Save it as UTF-8.", name)
 	case err != nil:
-		return "", fmt.Errorf("read the message: %w", err)
+		return "", usage.Invalid(flag, err)
 	case strings.TrimSpace(text) == "":
 		return "", usage.Errorf("Missing message: %s is empty.", name)
 	}
 	return text, nil
 }
 
-// readFile returns the text of a file, or of standard input for "-".
+// readFile is readText for any other file.
 func (e *env) readFile(name string, limit int) (string, error) {
-	source := e.Stdin
-	if name != stdinName {
-		file, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		source = file
-	}
-	text, err := readText(source, limit)
+	text, err := e.readText(name, limit)
 	switch {
 	case errors.Is(err, errTooLong):
 		return "", smallfile.TooLarge(inputName(name), int64(limit))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,12 +55,11 @@ func (l *logReader) run(ctx context.Context) error {
 	defer l.disconnect()
 	for first := true; ; first = false {
 		tail, err := l.read(ctx)
-		_, refused := errors.AsType[*protocol.Error](err)
 		switch {
 		case err == nil:
 			l.printTail(tail, first)
 			l.params = protocol.LogsParams{Cursor: &tail.Cursor, Limit: protocol.MaxLogLines, MaxBytes: protocol.MaxLogBytes}
-		case first || refused || l.file != "":
+		case first || is[*protocol.Error](err) || l.file != "":
 			return err
 		case l.remote != nil && ctx.Err() == nil:
 			l.note("The connection is lost; trying again.")

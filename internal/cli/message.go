@@ -37,6 +37,35 @@ func (e *env) messageCommand() *cobra.Command {
 		Example: `  openclaw message send -t telegram:42 -m "Backup done"
   tail -n 20 build.log | openclaw message send -t telegram:-100200:topic:7 -m -`,
 	}
+	addSendFlags(cmd, &params, &source)
+	send := &params.Params
+	r := addReachFlags(cmd, sendTimeout, executeLocally)
+	e.completeConfigured(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if send.To == "" {
+			return usage.Errorf("Missing --target. Name the chat, such as -t telegram:42.")
+		}
+		if send.Media == "" || source != (messageSource{}) || len(args) > 0 {
+			if err := source.check(cmd, args); err != nil {
+				return err
+			}
+		}
+		if send.Message, err = source.read(e); err != nil {
+			return err
+		}
+		// The gateway has a working directory of its own.
+		if send.Media != "" && !strings.Contains(send.Media, "://") && !strings.HasPrefix(send.Media, "~") {
+			if send.Media, err = filepath.Abs(send.Media); err != nil {
+				return err
+			}
+		}
+		return e.sendMessage(cmd.Context(), r, params)
+	}
+	return group("message", "Send to a chat", cmd)
+}
+
+func addSendFlags(cmd *cobra.Command, params *protocol.MessageParams, source *messageSource) {
 	flags, send := cmd.Flags(), &params.Params
 	flags.StringVarP((*string)(&send.To), "target", "t", "", "The `CHAT`, such as telegram:42")
 	source.addFlags(cmd)
@@ -53,30 +82,6 @@ func (e *env) messageCommand() *cobra.Command {
 	usage.Ignore(cmd, "verbose", "gif-playback", "force-document")
 	usage.Refuse(cmd, "presentation", "buttons and cards are not supported; send Markdown with -m")
 	usage.Refuse(cmd, "delivery", "use --silent")
-	r := addReachFlags(cmd, sendTimeout, executeLocally)
-	e.completeConfigured(cmd)
-
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if send.To == "" {
-			return usage.Errorf("Missing --target. Name the chat, such as -t telegram:42.")
-		}
-		if send.Media == "" || source != (messageSource{}) || len(args) > 0 {
-			if err := source.check(cmd, args); err != nil {
-				return err
-			}
-		}
-		if send.Message, err = source.read(e.Stdin); err != nil {
-			return err
-		}
-		// The gateway has a working directory of its own.
-		if send.Media != "" && !strings.Contains(send.Media, "://") && !strings.HasPrefix(send.Media, "~") {
-			if send.Media, err = filepath.Abs(send.Media); err != nil {
-				return err
-			}
-		}
-		return e.sendMessage(cmd.Context(), r, params)
-	}
-	return group("message", "Send to a chat", cmd)
 }
 
 func (e *env) sendMessage(ctx context.Context, r *reach, params protocol.MessageParams) error {

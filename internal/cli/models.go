@@ -41,23 +41,19 @@ func (e *env) modelsListCommand() *cobra.Command {
 			params.View = "all"
 		}
 		payload, err := e.fetch(cmd.Context(), r, "models.list", params)
-		if err != nil || e.json {
-			return e.print(payload, err)
-		}
-		list, err := decode[protocol.ModelList](payload, nil)
-		switch {
-		case err != nil:
-		case *plain:
-			for _, m := range list.Models {
-				e.Stdout.Linef("%s", term.Clean(m.Key))
+		return e.show(payload, err, func(list protocol.ModelList) {
+			switch {
+			case *plain:
+				for _, m := range list.Models {
+					e.Stdout.Linef("%s", term.Clean(m.Key))
+				}
+			case list.Count == 0:
+				e.Stdout.Linef("No models.")
+				e.note("--all adds the built-in ones, and `openclaw models status` says how to set one up.")
+			default:
+				e.printModels(list.Models)
 			}
-		case list.Count == 0:
-			e.Stdout.Linef("No models.")
-			e.note("--all adds the built-in ones, and `openclaw models status` says how to set one up.")
-		default:
-			e.printModels(list.Models)
-		}
-		return err
+		})
 	}
 	return cmd
 }

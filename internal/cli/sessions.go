@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -28,12 +27,7 @@ func (e *env) sessionsListCommand(name, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: usage.Args(), Example: "  openclaw sessions --agent ops --active 60"}
 	cmd.Flags().StringVar(&params.AgentID, "agent", "", "Only those of the agent with this `ID`")
 	usage.Var(cmd, &params.ActiveMinutes, "active", usage.AtLeast(1), "Only those used in the last `MINUTES`")
-	usage.Var(cmd, &params.Limit, "limit", func(text string) (int, error) {
-		if strings.EqualFold(text, "all") {
-			return math.MaxInt32, nil
-		}
-		return usage.AtLeast(1)(text)
-	}, "At most `N`, or all (default 100)", "all")
+	usage.Var(cmd, &params.Limit, "limit", usage.Limit, "At most `N`, or all (default 100)", "all")
 	usage.Ignore(cmd, "verbose", "all-agents")
 	usage.Refuse(cmd, "store", whyNoStore)
 	r := addReachFlags(cmd, callTimeout, readLocally)
@@ -81,22 +75,21 @@ func (e *env) sessionsHistoryCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		params.SessionKey = args[0]
 		payload, err := e.fetch(cmd.Context(), r, "chat.history", params)
-		if err != nil || e.json {
-			return e.print(payload, err)
-		}
-		history, err := decode[struct{ Messages []transcript.Message }](payload, nil)
-		if err == nil && len(history.Messages) == 0 {
-			e.note("No messages. To see the keys: openclaw sessions")
-		}
-		for i, message := range history.Messages {
-			if i > 0 {
-				e.Stdout.Linef("")
-			}
-			e.printMessage(message)
-		}
-		return err
+		return e.show(payload, err, e.printHistory)
 	}
 	return cmd
+}
+
+func (e *env) printHistory(history struct{ Messages []transcript.Message }) {
+	if len(history.Messages) == 0 {
+		e.note("No messages. To see the keys: openclaw sessions")
+	}
+	for i, message := range history.Messages {
+		if i > 0 {
+			e.Stdout.Linef("")
+		}
+		e.printMessage(message)
+	}
 }
 
 func (e *env) printMessage(message transcript.Message) {

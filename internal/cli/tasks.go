@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -49,12 +48,7 @@ func (e *env) tasksListCommand(name, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: usage.Args(), Example: "  openclaw tasks list --runtime cron --status failed"}
 	usage.Choice(cmd, &runtime, "runtime", "Only tasks of this `KIND`", protocol.TaskRuntimes()...)
 	usage.Choice(cmd, &status, "status", "Only tasks with this `STATUS`", protocol.TaskStatuses()...)
-	usage.Var(cmd, &limit, "limit", func(text string) (int, error) {
-		if strings.EqualFold(text, "all") {
-			return math.MaxInt, nil
-		}
-		return usage.AtLeast(1)(text)
-	}, "At most `N`, or all (default 50, and 500 with --json)", "all")
+	usage.Var(cmd, &limit, "limit", usage.Limit, "At most `N`, or all (default 50, and 500 with --json)", "all")
 	r := addReachFlags(cmd, callTimeout, readLocally)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		list, params := taskList{Tasks: []protocol.Task{}}, protocol.TasksParams{Runtime: runtime}
@@ -173,9 +167,7 @@ func (e *env) printTask(task protocol.Task) {
 		{"endedAt", at(task.EndedAt)}, {"cleanupAfter", at(task.CleanupAfter)}, {"model", task.Model}, {"usage", taskUsage(task)},
 		{"error", task.Error}, {"result", task.TerminalSummary},
 	} {
-		if field[1] != "" {
-			fields = append(fields, term.Field{Label: field[0], Value: field[1]})
-		}
+		fields = append(fields, term.Field{Label: field[0], Value: field[1]})
 	}
 	e.Stdout.Fields(fields...)
 }
@@ -225,20 +217,16 @@ func (e *env) tasksNotifyCommand() *cobra.Command {
 		}
 		params := protocol.TaskNotifyParams{TaskID: args[0], Policy: policy}
 		payload, err := e.lookUpTask(cmd.Context(), r, "tasks.notify", args[0], params)
-		if err != nil || e.json {
-			return e.print(payload, err)
-		}
-		notice, err := decode[protocol.TaskNotice](payload, nil)
-		if err != nil {
-			return err
-		}
-		e.Stdout.Linef("The notify policy of %s is %s.", term.Clean(notice.Task.TaskID), notice.Task.NotifyPolicy)
-		if notice.Chat != "" {
-			e.Stdout.Linef("Word of it goes to %s.", term.Clean(notice.Chat))
-		} else if notice.Problem != "" {
-			e.warn("No message will be sent, since " + notice.Problem)
-		}
-		return nil
+		return e.show(payload, err, e.printNotice)
 	}
 	return cmd
+}
+
+func (e *env) printNotice(notice protocol.TaskNotice) {
+	e.Stdout.Linef("The notify policy of %s is %s.", term.Clean(notice.Task.TaskID), notice.Task.NotifyPolicy)
+	if notice.Chat != "" {
+		e.Stdout.Linef("Word of it goes to %s.", term.Clean(notice.Chat))
+	} else if notice.Problem != "" {
+		e.warn("No message will be sent, since " + notice.Problem)
+	}
 }

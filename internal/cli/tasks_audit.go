@@ -51,21 +51,15 @@ func (e *env) tasksMaintenanceCommand() *cobra.Command {
 			r.offline = editLocally
 		}
 		payload, err := e.fetch(cmd.Context(), r, "tasks.maintenance", params)
-		if err != nil || e.json {
-			return e.print(payload, err)
-		}
-		result, err := decode[protocol.TaskMaintenance](payload, nil)
-		if err != nil {
-			return err
-		}
-		upkeep := result.Maintenance.Tasks
-		if params.Apply {
-			e.Stdout.Linef("Queued to resume: %d. Ended: %d. Deleted: %d.", upkeep.Recovered, upkeep.Reconciled, upkeep.Pruned)
-			return nil
-		}
-		e.Stdout.Linef("To resume: %d. To end: %d. To delete: %d.", upkeep.Recovered, upkeep.Reconciled, upkeep.Pruned)
-		e.note("Nothing was changed. To do it: openclaw tasks maintenance --apply")
-		return nil
+		return e.show(payload, err, func(result protocol.TaskMaintenance) {
+			upkeep := result.Maintenance.Tasks
+			if params.Apply {
+				e.Stdout.Linef("Queued to resume: %d. Ended: %d. Deleted: %d.", upkeep.Recovered, upkeep.Reconciled, upkeep.Pruned)
+				return
+			}
+			e.Stdout.Linef("To resume: %d. To end: %d. To delete: %d.", upkeep.Recovered, upkeep.Reconciled, upkeep.Pruned)
+			e.note("Nothing was changed. To do it: openclaw tasks maintenance --apply")
+		})
 	}
 	return cmd
 }

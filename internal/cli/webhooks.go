@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -127,7 +126,7 @@ func (e *env) webhooksTestCommand() *cobra.Command {
 		Example: `  openclaw webhooks test github --file push.json -H "X-GitHub-Event: push"`,
 	}
 	file := cmd.Flags().String("file", "", "The request's body, from a `FILE` or - for standard input")
-	usage.Complete(cmd, "file", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+	usage.OfferFiles(cmd, "file")
 	headers := cmd.Flags().StringArrayP("header", "H", nil, "A `HEADER` of the request, as \"Name: value\"; may be repeated")
 	r := addReachFlags(cmd, callTimeout, readLocally)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -151,17 +150,8 @@ func (e *env) webhooksTestCommand() *cobra.Command {
 
 func (e *env) testRequest(name, file string, headers []string) (params protocol.WebhookTestParams, err error) {
 	params = protocol.WebhookTestParams{Name: name, Headers: map[string]string{}}
-	switch file {
-	case "":
-	case stdinName:
-		params.Body, err = readMessage(e.Stdin, "standard input")
-	default:
-		opened, openErr := os.Open(file)
-		if openErr != nil {
-			return params, usage.Invalid("file", openErr)
-		}
-		defer opened.Close()
-		params.Body, err = readMessage(opened, file)
+	if file != "" {
+		params.Body, err = e.readMessage("file", file)
 	}
 	if !json.Valid([]byte(params.Body)) {
 		params.Headers["content-type"] = "application/x-www-form-urlencoded"

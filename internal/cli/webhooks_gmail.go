@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"strings"
 
@@ -36,7 +35,7 @@ func (e *env) addGmailFlags(cmd *cobra.Command) func(context.Context) (*mail.Gma
 	flags.StringVar(&hookToken, "hook-token", "", "The `TOKEN` with which gog posts (default hooks.token)")
 	flags.StringVar(&pushToken, "push-token", "", "The `TOKEN` with which Pub/Sub pushes to gog")
 	flags.StringVar(&given.Serve.Bind, "bind", "", "The `HOST` on which gog listens (default 127.0.0.1)")
-	usage.Var(cmd, &given.Serve.Port, "port", usage.Between(1, math.MaxUint16), "The `PORT` on which gog listens (default 8788)")
+	usage.Var(cmd, &given.Serve.Port, "port", usage.Port, "The `PORT` on which gog listens (default 8788)")
 	flags.StringVar(&given.Serve.Path, "path", "", "The `PATH` on which gog listens (default /gmail-pubsub)")
 	given.IncludeBody = flags.Bool("include-body", true, "Show the model each mail's text")
 	usage.Var(cmd, &given.MaxBytes, "max-bytes", usage.AtLeast(1), "Cut a mail's text after `N` bytes (default 20000)")

@@ -6,26 +6,25 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/openclawgo/openclaw-go/internal/duration"
-	"github.com/openclawgo/openclaw-go/internal/run"
 )
 
 const (
-	mainAgent        = "main"
-	maxAgentIDLen    = 64
-	defaultHeartbeat = "30m"
-	defaultAckChars  = 300
+	mainAgent     = "main"
+	maxAgentIDLen = 64
 )
 
 // Agents configures the agents. Use Config.Agent for one with its defaults applied.
 type Agents struct {
+	_ struct{} `quiet:"entries ownership"`
+
 	Defaults AgentDefaults `json:"defaults"`
 	List     []AgentEntry  `json:"list"`
 }
 
 // AgentDefaults applies to every agent.
 type AgentDefaults struct {
+	_ struct{} `foreign:"agentRuntime blockStreamingBreak blockStreamingChunk blockStreamingCoalesce blockStreamingDefault bootstrapPromptTruncationWarning contextInjection contextLimits contextPruning elevatedDefault embeddedHarness embeddedPi envelopeElapsed envelopeTimestamp envelopeTimezone experimental humanDelay imageGenerationModel imageMaxDimensionPx imageModel mediaGenerationAutoProviderFallback mediaMaxMb musicGenerationModel params pdfMaxBytesMb pdfMaxPages pdfModel promptOverlays reasoningDefault repoRoot runRetries silentReply skipBootstrap skipOptionalBootstrapFiles startupContext systemPromptOverride timeFormat toolProgressDetail typingIntervalSeconds typingMode verboseDefault videoGenerationModel" newer:"authInheritance cwd decisionModel embeddedAgent fastModeDefault imageQuality mediaModels memory modelSelectionScope pdfMaxMb sessionStore typingMode utilityModel voiceModel" quiet:"systemAgent"`
+
 	Workspace string      `json:"workspace" is:"path"`
 	Model     ModelChoice `json:"model"`
 	// Models maps "provider/model" to its settings. Unless empty or replaced by
@@ -50,6 +49,8 @@ type AgentDefaults struct {
 
 // AgentEntry is one element of agents.list.
 type AgentEntry struct {
+	_ struct{} `foreign:"agentRuntime bootstrapMaxChars bootstrapTotalMaxChars contextInjection contextLimits contextTokens embeddedHarness embeddedPi experimental fastModeDefault groupChat humanDelay identity params reasoningDefault runRetries runtime skillsLimits systemPromptOverride toolProgressDetail tts verboseDefault" newer:"cwd decisionModel embeddedAgent fastModeDefault memory typingMode utilityModel" quiet:"description"`
+
 	ID              string                `json:"id" required:"true"`
 	Default         bool                  `json:"default"`
 	Name            string                `json:"name"`
@@ -109,9 +110,13 @@ type ModelChoice struct {
 
 // ModelSettings is an entry of agents.defaults.models.
 type ModelSettings struct {
+	_ struct{} `foreign:"streaming" newer:"codeMode pickerRuntimes"`
+
 	Alias        string  `json:"alias"`
 	AgentRuntime Runtime `json:"agentRuntime"`
 	Params       struct {
+		_ struct{} `foreign:"*"`
+
 		FastMode    *bool    `json:"fastMode"`
 		Temperature *float64 `json:"temperature"`
 		MaxTokens   int      `json:"maxTokens"`
@@ -119,37 +124,10 @@ type ModelSettings struct {
 	} `json:"params"`
 }
 
-// Heartbeat configures an agent's periodic turn.
-type Heartbeat struct {
-	Every           string       `json:"every" is:"minutes"`
-	Target          string       `json:"target"`
-	To              Text         `json:"to"`
-	AccountID       string       `json:"accountId"`
-	DirectPolicy    string       `json:"directPolicy" oneof:"allow block"`
-	Prompt          string       `json:"prompt"`
-	AckMaxChars     *int         `json:"ackMaxChars"`
-	ActiveHours     *ActiveHours `json:"activeHours"`
-	Session         string       `json:"session"`
-	Model           string       `json:"model"`
-	TimeoutSeconds  int          `json:"timeoutSeconds"`
-	LightContext    bool         `json:"lightContext"`
-	IsolatedSession bool         `json:"isolatedSession"`
-	SkipWhenBusy    bool         `json:"skipWhenBusy"`
-
-	// Interval is Every as a duration, and zero for an agent that does not beat.
-	// It is set on an Agent's Heartbeat only.
-	Interval time.Duration `json:"-"`
-}
-
-// ActiveHours is the part of the day in which heartbeats run.
-type ActiveHours struct {
-	Start    string `json:"start" is:"start"`
-	End      string `json:"end" is:"end"`
-	Timezone string `json:"timezone" is:"zone or user"`
-}
-
 // Sandbox is a restriction that this program cannot enforce, so it turns tools off.
 type Sandbox struct {
+	_ struct{} `foreign:"backend browser docker prune scope sessionToolsVisibility ssh workspaceAccess workspaceRoot"`
+
 	Mode string `json:"mode" oneof:"off non-main all"`
 }
 
@@ -217,33 +195,6 @@ func chooseDefault(entries []AgentEntry, systemAgent string) string {
 	return AgentID(entries[max(i, 0)].ID)
 }
 
-// whoBeats picks the agents with a heartbeat block of their own; else the one that
-// the defaults name; else all, if there are defaults; else the default agent.
-func (c *Config) whoBeats(entries []AgentEntry, named string) func(AgentEntry) bool {
-	ownBlock := func(e AgentEntry) bool { return e.Heartbeat != nil }
-	if slices.ContainsFunc(entries, ownBlock) {
-		return ownBlock
-	}
-	if named == "" && c.Agents.Defaults.Heartbeat != nil {
-		return func(AgentEntry) bool { return true }
-	}
-	return func(e AgentEntry) bool { return AgentID(e.ID) == AgentID(cmp.Or(named, c.defaultAgent)) }
-}
-
-func (c *Config) heartbeat(own *node, beats bool) (Heartbeat, error) {
-	var h Heartbeat
-	if defaults := c.Agents.Defaults.Heartbeat; defaults != nil {
-		h = *defaults
-	}
-	if err := decodeOver(own, &h); err != nil || !beats {
-		return h, err
-	}
-	h.Every = cmp.Or(h.Every, defaultHeartbeat)
-	var err error
-	h.Interval, err = duration.Parse(h.Every, time.Minute)
-	return h, err
-}
-
 func (c *Config) newAgent(entry AgentEntry, zone *time.Location) Agent {
 	defaults, id := &c.Agents.Defaults, AgentID(entry.ID)
 	// An agent's own model does not fall back on the defaults' models.
@@ -300,21 +251,18 @@ func (c *Config) defaultWorkspace(id string) string {
 	return filepath.Join(c.Paths.State, "workspace-"+id)
 }
 
-// AckChars is how much a reply may say beside HEARTBEAT_OK and still not be sent.
-func (h Heartbeat) AckChars() int { return *cmp.Or(h.AckMaxChars, new(defaultAckChars)) }
-
-// Route is the chat that a heartbeat writes to, if it has a target.
-func (h Heartbeat) Route() (route run.Route, set bool) {
-	if h.Target == "" || h.Target == "none" {
-		return route, false
-	}
-	return run.Route{Channel: h.Target, To: string(h.To), Account: h.AccountID}, true
-}
-
 // DefaultTurnSeconds is the timeout of a turn when the config has none.
 const DefaultTurnSeconds = 600
 
 // TurnSeconds is the timeout of a turn that has none of its own. Zero is no limit.
 func (c *Config) TurnSeconds() int {
 	return *cmp.Or(c.Agents.Defaults.TimeoutSeconds, new(DefaultTurnSeconds))
+}
+
+// Compaction configures how a conversation that outgrows its model is condensed.
+type Compaction struct {
+	_ struct{} `foreign:"*"`
+	// Model writes the summary, in place of the turn's own.
+	Model              string `json:"model"`
+	CustomInstructions string `json:"customInstructions"`
 }

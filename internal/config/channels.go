@@ -26,7 +26,11 @@ func (c *Config) chatKinds() []chatKind {
 
 // Channels is what the chat services share. Config.Chats has the services.
 type Channels struct {
+	_ struct{} `foreign:"clickclack discord feishu googlechat imessage irc line matrix mattermost modelByChannel msteams nextcloud-talk nostr qa-channel qqbot signal slack synology-chat telegram tlon twitch whatsapp zalo zalouser"`
+
 	Defaults struct {
+		_ struct{} `foreign:"botLoopProtection contextVisibility"`
+
 		Heartbeat   HeartbeatVisibility `json:"heartbeat"`
 		GroupPolicy string              `json:"groupPolicy" oneof:"open allowlist disabled"`
 	} `json:"defaults"`
@@ -162,16 +166,6 @@ func respellAccount(account *node) {
 	}
 }
 
-// without returns a copy of n that lacks some keys.
-func (n *node) without(keys ...string) *node {
-	rest := *n
-	rest.keys, rest.members = slices.Clone(n.keys), maps.Clone(n.members)
-	for _, key := range keys {
-		rest.take(key)
-	}
-	return &rest
-}
-
 func chooseAccount(accounts map[string]Account, configured string) string {
 	for _, id := range []string{AgentID(cmp.Or(strings.TrimSpace(configured), DefaultAccount)), DefaultAccount} {
 		if _, ok := accounts[id]; ok {
@@ -196,4 +190,10 @@ func (c *Config) addChatSecrets(b *batch) {
 // tokenFile is a secret that is the content of the file named at n.
 func (c *Config) tokenFile(n *node) Secret {
 	return Secret{ref: secretRef{source: sourceTokenFile, id: c.Paths.Expand(strings.TrimSpace(n.text)), place: n.place()}}
+}
+
+// isAccount is for services that need no credential. There a section that lists
+// accounts holds only what they share.
+func isAccount(id string, own *node) bool {
+	return id != DefaultAccount || len(own.get("accounts").names()) == 0
 }

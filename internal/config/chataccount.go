@@ -58,6 +58,8 @@ type ChatGroup struct {
 
 // HeartbeatVisibility says which heartbeat replies a channel shows.
 type HeartbeatVisibility struct {
+	_ struct{} `foreign:"useIndicator"`
+
 	ShowOK     *bool `json:"showOk"`
 	ShowAlerts *bool `json:"showAlerts"`
 }

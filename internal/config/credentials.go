@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 )
 
 const (
@@ -156,7 +158,7 @@ func (c *Config) guardCredential(n *node) {
 	}
 	if secret, err := decodeSecret(n); err == nil && secret.ref.source == sourceEnv {
 		c.guardVariable(secret.ref.id)
-	} else if value := secret.Value(); isVariableName(value) && c.Getenv(value) != "" && n.step == ".apiKey" {
+	} else if value := secret.Value(); dotenv.IsName(value) && c.Getenv(value) != "" && n.step == ".apiKey" {
 		c.guardVariable(value)
 	} else {
 		c.guard.addValue(value)

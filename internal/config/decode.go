@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -113,10 +112,8 @@ func (d *decoder) decodeStruct(n *node, v reflect.Value) error {
 			}
 		}
 	}
-	// A struct with no name is known by its key.
-	section := cmp.Or(v.Type().Name(), n.step)
 	marker, _ := v.Type().FieldByName("_")
-	d.noteOtherKeys(n, section, cmp.Or(marker.Tag.Get("foreign"), foreignKeys(section)), fields)
+	d.noteOtherKeys(n, fields, marker.Tag)
 	return nil
 }
 

@@ -65,11 +65,7 @@ func (d *draft) expand(l layer) []layer {
 		if !name.is(kindString) {
 			continue
 		}
-		file := name.text
-		if !filepath.IsAbs(file) && !startsAtHome(file) {
-			file = filepath.Join(filepath.Dir(l.file), file)
-		}
-		layers = append(layers, d.fileLayers(d.paths.Expand(file))...)
+		layers = append(layers, d.fileLayers(d.paths.expandFrom(filepath.Dir(l.file), name.text))...)
 	}
 	if len(l.node.keys) > 1 || len(layers) == 0 {
 		layers = append(layers, l)

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"
 )
 
@@ -40,9 +40,9 @@ func (c *Config) define(name, value string) {
 }
 
 func (c *Config) readDotenvFiles() {
-	local, own := c.Paths.Expand(".env"), filepath.Join(c.Paths.State, ".env")
-	if local != own {
-		c.defineFromProject(local, own)
+	own := c.Paths.Dotenv()
+	if project := c.projectDotenv(); project != "" {
+		c.defineFromProject(project, own)
 	}
 	for name, value := range c.readDotenv(own) {
 		c.define(name, value)
@@ -59,7 +59,7 @@ func (c *Config) readDotenv(path string) map[string]string {
 		c.warnf("variables are not read from %s; save it as UTF-8", path)
 		return nil
 	}
-	return parseDotenv(string(data))
+	return dotenv.Parse(string(data))
 }
 
 // defineFromProject reads the working directory's file, which may be a stranger's.
@@ -87,53 +87,6 @@ func steersPrograms(name string) bool {
 	return hasWord("OPENCLAW LD DYLD BASH GIT", prefix) ||
 		hasWord("PATH HOME SHELL COMSPEC ENV ZDOTDIR NODE_OPTIONS PYTHONPATH PYTHONHOME PERL5OPT RUBYOPT", name) ||
 		hasWord("DISCORD_API_URL MATTERMOST_URL", name) || strings.HasSuffix(name, "_BASE_URL") || strings.HasSuffix(name, "_PROXY")
-}
-
-// parseDotenv follows Node's dotenv, which OpenClaw uses: a line that it cannot read
-// is skipped and "$" is plain text. Go's dotenv libraries differ on both.
-func parseDotenv(text string) map[string]string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\uFEFF"))
-	variables := map[string]string{}
-	for text != "" {
-		line, rest, _ := strings.Cut(text, "\n")
-		if at := strings.IndexAny(line, "=:"); at >= 0 {
-			name := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line[:at]), "export "))
-			if isVariableName(strings.ToUpper(name)) {
-				variables[name], rest = cutDotenvValue(strings.TrimLeft(text[at+1:], " \t"))
-			}
-		}
-		text = rest
-	}
-	return variables
-}
-
-// cutDotenvValue returns the value that text starts with, and the lines after it.
-func cutDotenvValue(text string) (value, rest string) {
-	if end := closingQuote(text); end > 0 {
-		after, rest, _ := strings.Cut(text[end+1:], "\n")
-		if after = strings.TrimSpace(after); after == "" || after[0] == '#' {
-			value = text[1:end]
-			if text[0] == '"' {
-				value = strings.ReplaceAll(strings.ReplaceAll(value, `\n`, "\n"), `\r`, "\r")
-			}
-			return value, rest
-		}
-	}
-	line, rest, _ := strings.Cut(text, "\n")
-	value, _, _ = strings.Cut(line, "#")
-	return strings.TrimSpace(value), rest
-}
-
-func closingQuote(text string) int {
-	if text == "" || strings.IndexByte("\"'`", text[0]) < 0 {
-		return -1
-	}
-	for i := 1; i < len(text); i++ {
-		if text[i] == text[0] && text[i-1] != '\\' {
-			return i
-		}
-	}
-	return -1
 }
 
 // applyVariables defines the config's own variables and replaces ${NAME} throughout.
@@ -196,9 +149,9 @@ func (c *Config) substituteString(n *node) error {
 			n.text = out.String() + rest
 			return nil
 		}
-		rest = strings.TrimLeft(after, variableChars)
+		rest = strings.TrimLeft(after, dotenv.NameChars)
 		name := after[:len(after)-len(rest)]
-		if !isVariableName(name) || !strings.HasPrefix(rest, "}") {
+		if !dotenv.IsName(name) || !strings.HasPrefix(rest, "}") {
 			out.WriteString(before + "${" + name)
 			continue
 		}
@@ -217,20 +170,4 @@ func (c *Config) substituteString(n *node) error {
 		}
 		out.WriteString(before + value)
 	}
-}
-
-const variableChars = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
-
-func isVariableName(text string) bool {
-	return text != "" && text[0] >= 'A' && strings.TrimLeft(text, variableChars) == ""
-}
-
-// hasWord reports whether word is in a list separated by spaces.
-func hasWord(list, word string) bool {
-	for w := range strings.FieldsSeq(list) {
-		if w == word {
-			return true
-		}
-	}
-	return false
 }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"path"
+
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
 	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"
 )
@@ -27,27 +29,37 @@ const (
 
 // Gateway configures the server, and how clients reach it.
 type Gateway struct {
+	_ struct{} `foreign:"allowRealIpFallback channelHealthCheckMinutes channelMaxRestartsPerHour channelStaleEventThresholdMinutes handshakeTimeoutMs http nodes push tailscale tls tools trustedProxies webchat" newer:"cliAgents portals publicOrigin roles terminal"`
+
 	Mode           string `json:"mode" oneof:"local remote"`
 	Port           int    `json:"port" min:"1" max:"65535"`
 	Bind           string `json:"bind" oneof:"loopback lan tailnet auto custom"`
 	CustomBindHost string `json:"customBindHost"`
 	Auth           struct {
+		_ struct{} `foreign:"allowTailscale trustedProxy" newer:"identityScopes"`
+
 		Mode      string    `json:"mode" oneof:"token password none trusted-proxy"`
 		Token     Secret    `json:"token"`
 		Password  Secret    `json:"password"`
 		RateLimit RateLimit `json:"rateLimit"`
 	} `json:"auth"`
 	Remote struct {
+		_ struct{} `foreign:"enabled remotePort sshIdentity sshTarget tlsFingerprint transport" newer:"edgeAuth sshHostKeyPolicy"`
+
 		URL      string `json:"url"`
 		Token    Secret `json:"token"`
 		Password Secret `json:"password"`
 	} `json:"remote"`
 	ControlUI struct {
+		_ struct{} `foreign:"allowExternalEmbedUrls allowInsecureAuth chatMessageMaxWidth dangerouslyAllowHostHeaderOriginFallback dangerouslyDisableDeviceAuth embedSandbox root" newer:"automaticallyFetchFavicons communityInvite environment experimental github sessionObserver"`
+
 		Enabled        *bool    `json:"enabled"`
 		BasePath       string   `json:"basePath"`
 		AllowedOrigins []string `json:"allowedOrigins"`
 	} `json:"controlUi"`
 	Reload struct {
+		_ struct{} `foreign:"debounceMs deferralTimeoutMs"`
+
 		Mode string `json:"mode" oneof:"off restart hot hybrid"`
 	} `json:"reload"`
 }
@@ -100,15 +112,6 @@ func (c *Config) GatewayCredential(ctx context.Context) (string, error) {
 	return c.resolveAlone(ctx, secret)
 }
 
-func (c *Config) resolveAlone(ctx context.Context, secret Secret) (string, error) {
-	// A handed-out Config is shared, so what resolving notes goes to a copy.
-	scratch := Config{Paths: c.Paths, env: c.env, secrets: c.secrets, source: &source{}}
-	var b batch
-	b.add(secret, func(s Secret) { secret = s })
-	err := b.resolve(ctx, &scratch)
-	return secret.Value(), err
-}
-
 func (c *Config) findCredential() (Secret, error) {
 	auth, remote := c.Gateway.Auth, c.Gateway.Remote
 	token, password := c.secretVariable(tokenVariable), c.secretVariable(passwordVariable)
@@ -155,7 +158,7 @@ func EnsureToken(ctx context.Context, paths Paths) (firstStart bool, err error) 
 		return false, fmt.Errorf("create the state directory: %w", err)
 	}
 	if c.Missing {
-		return true, atomicfile.Write(paths.Config, fmt.Appendf(nil, firstConfig, newToken()))
+		return true, atomicfile.Write(paths.Config, fmt.Appendf(nil, firstConfig, NewToken()))
 	}
 	if err := ctx.Err(); err != nil {
 		return false, err
@@ -164,10 +167,11 @@ func EnsureToken(ctx context.Context, paths Paths) (firstStart bool, err error) 
 	if secret, err := c.findCredential(); err != nil || secret.IsSet() {
 		return false, err
 	}
-	return false, atomicfile.Write(paths.Private(tokenFileName), []byte(newToken()+"\n"))
+	return false, atomicfile.Write(paths.Private(tokenFileName), []byte(NewToken()+"\n"))
 }
 
-func newToken() string {
+// NewToken makes a credential that cannot be guessed.
+func NewToken() string {
 	token := make([]byte, tokenBytes)
 	_, _ = rand.Read(token) // documented never to fail
 	return hex.EncodeToString(token)
@@ -175,7 +179,19 @@ func newToken() string {
 
 // RateLimit is how many wrong credentials a source may show in a window, and how long it is then locked out.
 type RateLimit struct {
+	_ struct{} `foreign:"exemptLoopback"`
+
 	MaxAttempts int   `json:"maxAttempts"`
 	WindowMs    int64 `json:"windowMs"`
 	LockoutMs   int64 `json:"lockoutMs"`
+}
+
+// PagePath is where the gateway serves the control page. It ends in a slash, and is
+// empty if the page is turned off.
+func (c *Config) PagePath() string {
+	page := c.Gateway.ControlUI
+	if isOff(page.Enabled) {
+		return ""
+	}
+	return strings.TrimSuffix(path.Join("/", strings.TrimSpace(page.BasePath)), "/") + "/"
 }

@@ -57,11 +57,9 @@ func (g *Gmail) mapping() *HookMapping {
 // GmailTokens returns the hook token and the push token, also while hooks are off. It
 // resolves no other secret. A token that is not configured is empty.
 func (c *Config) GmailTokens(ctx context.Context) (hook, push string, err error) {
-	// A handed-out Config is shared, so what resolving notes goes to a copy.
-	scratch := Config{Paths: c.Paths, env: c.env, secrets: c.secrets, source: &source{}}
 	var b batch
 	b.add(c.Hooks.Token, func(s Secret) { hook = s.Value() })
 	b.add(c.Hooks.Gmail.PushToken, func(s Secret) { push = s.Value() })
-	err = b.resolve(ctx, &scratch)
+	err = b.resolve(ctx, c.scratch())
 	return hook, push, err
 }

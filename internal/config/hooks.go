@@ -135,13 +135,6 @@ func (c *Choices) decodeNode(n *node) error {
 	return nil
 }
 
-func (n *node) oneOrMany() []*node {
-	if n.is(kindList) {
-		return n.items
-	}
-	return []*node{n}
-}
-
 // AllowsSessionKey reports whether allowedSessionKeyPrefixes covers a key.
 func (h *Hooks) AllowsSessionKey(key string) bool {
 	return len(h.AllowedSessionKeyPrefixes) == 0 || slices.ContainsFunc(h.AllowedSessionKeyPrefixes, func(prefix string) bool {
@@ -204,13 +197,8 @@ func (c *Config) settleMapping(m *HookMapping) error {
 	if m.Transform == nil {
 		return nil
 	}
-	within := func(dir, path string) string {
-		if path = strings.TrimSpace(path); filepath.IsAbs(path) || startsAtHome(path) {
-			return c.Paths.Expand(path)
-		}
-		return filepath.Join(dir, path)
-	}
-	m.Transform.Module = within(within(c.transformsRoot(), c.Hooks.TransformsDir), m.Transform.Module)
+	dir := c.Paths.expandFrom(c.transformsRoot(), strings.TrimSpace(c.Hooks.TransformsDir))
+	m.Transform.Module = c.Paths.expandFrom(dir, strings.TrimSpace(m.Transform.Module))
 	return c.CheckTransform(m.Transform.Module)
 }
 

@@ -30,17 +30,3 @@ func (a *IMessageAccount) settle(c *Config, id string, own *node) bool {
 	a.AttachmentRoots = append(a.AttachmentRoots, "/Users/*/Library/Messages/Attachments")
 	return own != nil && isAccount(id, own)
 }
-
-// isAccount is for services that need no credential. There a section that lists
-// accounts holds only what they share.
-func isAccount(id string, own *node) bool {
-	return id != DefaultAccount || len(own.get("accounts").names()) == 0
-}
-
-// program expands the home directory at the start of a command or an argument.
-func (c *Config) program(word string) string {
-	if strings.HasPrefix(word, "~/") {
-		return c.Paths.Expand(word)
-	}
-	return word
-}

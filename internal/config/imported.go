@@ -45,17 +45,3 @@ func (c *Config) importedProfiles(ctx context.Context, agentID string) []Credent
 	path := c.Paths.ImportedKeys()
 	return addProfiles(c.profilesIn(ctx, path, keys.get("agents", agentID)), c.profilesIn(ctx, path, keys)...)
 }
-
-// Portable returns the config as one JSON text, in the spelling of OpenClaw 2026.5.22.
-// Includes are merged in; variables and references to secrets stay as they were written.
-func Portable(paths Paths) ([]byte, error) {
-	c := newConfig(paths)
-	c.readDotenvFiles()
-	if err := c.readRoot(); err != nil {
-		return nil, err
-	}
-	if err := respell(c.source.root); err != nil {
-		return nil, err
-	}
-	return c.source.root.appendJSON(nil), nil
-}

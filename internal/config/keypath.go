@@ -65,31 +65,3 @@ func cutKey(text string) (step, rest string, ok bool) {
 }
 
 func extend(steps []string, step string) []string { return append(slices.Clip(steps), step) }
-
-// child is the member or the element that a step names. Unlike get it finds a null.
-func (n *node) child(step string) *node {
-	if n.is(kindObject) {
-		return n.members[step]
-	}
-	if i, err := strconv.Atoi(step); err == nil && step == strconv.Itoa(i) {
-		return n.item(i)
-	}
-	return nil
-}
-
-func (n *node) at(steps []string) *node {
-	for _, step := range steps {
-		n = n.child(step)
-	}
-	return n
-}
-
-// same compares two values, whatever the order of their keys.
-func (n *node) same(other *node) bool {
-	if n == nil || other == nil {
-		return n == other
-	}
-	return n.kind == other.kind && n.text == other.text && len(n.keys) == len(other.keys) &&
-		slices.EqualFunc(n.items, other.items, (*node).same) &&
-		!slices.ContainsFunc(n.keys, func(key string) bool { return !n.members[key].same(other.members[key]) })
-}

@@ -114,3 +114,6 @@ func (k Known) Variables() []string {
 func (k Known) BaseURLVariable() string { return k.prefix() + "_BASE_URL" }
 
 func (k Known) prefix() string { return strings.ToUpper(strings.ReplaceAll(k.ID, "-", "_")) }
+
+// DefaultModel is the provider's usual model, if it has one.
+func (k Known) DefaultModel() string { return k.model }

@@ -1,11 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"context"
-	"path/filepath"
 	"reflect"
-	"strings"
 	"time"
 )
 
@@ -14,12 +11,16 @@ const maxIgnoredNamed = 40
 
 // document is the whole file: the Config, and the sections that only loading needs.
 type document struct {
+	_ struct{} `foreign:"acp approvals audio broadcast cli commitments crestodian diagnostics discovery logging media memory nodeHost security surfaces talk ui update web" newer:"attachments cloudWorkers desktop telemetry transcripts tts worktreeAcceleration worktreeRoot" quiet:"$schema channels env meta wizard"`
+
 	Config
 	Secrets secretSettings `json:"secrets"`
 	Auth    authSettings   `json:"auth"`
 }
 
 type authSettings struct {
+	_ struct{} `foreign:"cooldowns" quiet:"profiles"`
+
 	// Order lists each provider's auth profiles by preference.
 	Order map[string][]string `json:"order"`
 }
@@ -109,29 +110,6 @@ func (c *Config) decodeRoot() error {
 		c.Warnings = append(c.Warnings, c.ignoredWarning())
 	}
 	return nil
-}
-
-func (c *Config) settleSession() {
-	s := &c.Session
-	s.Maintenance.Archives = isNewer(c.source.root)
-	s.MainKey = cmp.Or(strings.ToLower(strings.TrimSpace(s.MainKey)), "main")
-	if old := s.ResetByType["dm"]; old != nil && s.ResetByType["direct"] == nil {
-		s.ResetByType["direct"] = old
-	}
-}
-
-func (c *Config) settleCron() {
-	cron := &c.Cron
-	cron.Store = c.Paths.Expand(cmp.Or(cron.Store, filepath.Join(c.Paths.State, "cron", "jobs.json")))
-	if c.Getenv("OPENCLAW_SKIP_CRON") == "1" {
-		cron.Enabled = new(false)
-	}
-	if len(cron.Retry.BackoffMs) == 0 {
-		cron.Retry.BackoffMs = []int64{30_000, 60_000, 300_000}
-	}
-	if len(cron.Retry.RetryOn) == 0 {
-		cron.Retry.RetryOn = []string{"rate_limit", "overloaded", "network", "timeout", "server_error"}
-	}
 }
 
 func (c *Config) resolve(ctx context.Context) error {

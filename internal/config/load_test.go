@@ -93,6 +93,9 @@ func TestUnknownKeysWarnAndTyposStandOut(t *testing.T) {
 		{`{cron: {max_concurrent_runs: 1}}`, `"maxConcurrentRuns"`, 1},
 		{`{gateway: {Port: 1}}`, `"port"`, 1},
 		{`{agents: {list: [{id: "a", skils: []}]}}`, `agents.list[0].skils`, 1},
+		{`{channels: {dicsord: {}}}`, `did you mean "discord"`, 1},
+		{`{gateway: {auth: {rateLimit: {exemptLoopback: true}}}}`, `no effect here: gateway.auth.rateLimit.exemptLoopback`, 0},
+		{`{mcp: {apps: {}}}`, `no effect here: mcp.apps`, 0},
 		{`{cron: {somethingNew: 1}}`, `the nearest known key is`, 0},
 		{`{channels: {telegram: {dm: {}, dms: {}}}}`, `no effect`, 0},
 		{`{gateway: {auth: {mode: "none"}}}`, `treated as "token"`, 0},
@@ -145,11 +148,6 @@ func TestTheFirstSourceOfAVariableWins(t *testing.T) {
 	contains(t, c.Warnings[0], "may not set OPENCLAW_GATEWAY_PORT")
 	t.Setenv("OPENCLAW_GATEWAY_PORT", "[::1]:77")
 	equal(t, resolved(t, paths).Gateway.Port, 77)
-}
-
-func TestDotenvIsReadAsNodeReadsIt(t *testing.T) {
-	got := parseDotenv("\uFEFFA=1\r\n# B=2\rexport C = pa$$word # note\nnot a line\nD=\"x\\ny#\" # note\nE='a\nb'\nF=\nG=\"open\nh: i")
-	equal(t, got, map[string]string{"A": "1", "C": "pa$$word", "D": "x\ny#", "E": "a\nb", "F": "", "G": `"open`, "h": "i"})
 }
 
 func TestAgentsInheritTheDefaults(t *testing.T) {

@@ -84,9 +84,7 @@ func (c *Config) CheckReferences(ctx context.Context, exec bool, changes []Chang
 		}
 		r := Reference{Name: origin.source + ":" + origin.provider + ":" + secret.ref.id, Skipped: origin.source == sourceExec && !exec}
 		if !r.Skipped {
-			var b batch
-			b.add(secret, func(Secret) {})
-			r.Err = b.resolve(ctx, &Config{Paths: c.Paths, env: c.env, secrets: c.secrets, source: &source{}})
+			_, r.Err = c.resolveAlone(ctx, secret)
 		}
 		found = append(found, r)
 	}

@@ -9,7 +9,8 @@ import (
 
 // Maintenance says which conversations a cleanup deletes.
 type Maintenance struct {
-	_ struct{} `foreign:"highWaterBytes maxDiskBytes pruneDays rotateBytes"`
+	_ struct{} `foreign:"highWaterBytes maxDiskBytes pruneDays rotateBytes" newer:"archiveDashboardAfter coldStorage preserveRecent"`
+
 	// Mode "warn" has a cleanup only report, and the gateway delete nothing.
 	Mode       string `json:"mode" oneof:"warn enforce"`
 	PruneAfter Text   `json:"pruneAfter" is:"minutes"`

@@ -7,6 +7,8 @@ import (
 
 // MCP lists the servers that supply tools.
 type MCP struct {
+	_ struct{} `newer:"apps"`
+
 	Servers map[string]*MCPServer `json:"servers"`
 	// SessionIdleTTLMs is how long a server may stay unused; zero is for ever.
 	SessionIdleTTLMs *int64 `json:"sessionIdleTtlMs"`
@@ -14,7 +16,8 @@ type MCP struct {
 
 // MCPServer is a program to start if it has a Command, and else a URL to connect to.
 type MCPServer struct {
-	_ struct{} `foreign:"codex"`
+	_ struct{} `foreign:"codex" newer:"auth clientCert clientKey oauth sslVerify supportsParallelToolCalls"`
+
 	mcpWritten
 
 	Enabled *bool `json:"enabled"`

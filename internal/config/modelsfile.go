@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
 	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"
 )
@@ -90,7 +91,7 @@ func (c *Config) adoptProvider(configured *Provider, n *node) *Provider {
 		return nil
 	}
 	found.APIKey = c.unmark(found.APIKey)
-	if isVariableName(found.APIKey.Value()) && isCredentialKey(found.APIKey.Value()) {
+	if dotenv.IsName(found.APIKey.Value()) && isCredentialKey(found.APIKey.Value()) {
 		found.APIKey = c.secretVariable(found.APIKey.Value())
 	}
 	if configured != nil {

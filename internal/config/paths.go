@@ -75,6 +75,16 @@ func (p Paths) Expand(path string) string {
 	return filepath.Join(p.State, path) // the working directory is gone
 }
 
+// expandFrom is Expand for a path that, if relative, starts at dir.
+func (p Paths) expandFrom(dir, path string) string {
+	if isRelative(path) {
+		path = filepath.Join(dir, path)
+	}
+	return p.Expand(path)
+}
+
+func isRelative(path string) bool { return !filepath.IsAbs(path) && !startsAtHome(path) }
+
 func startsAtHome(path string) bool {
 	return path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`)
 }
@@ -87,4 +97,12 @@ func isInside(dir, path string) bool {
 	}
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
+}
+
+// program expands the home directory at the start of a command or an argument.
+func (c *Config) program(word string) string {
+	if strings.HasPrefix(word, "~/") {
+		return c.Paths.Expand(word)
+	}
+	return word
 }

@@ -5,10 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 )
 
 // Models lists the model providers.
 type Models struct {
+	_ struct{} `foreign:"catalogRefresh pricing"`
+
 	// Mode "replace" leaves out the providers that only a models.json names.
 	Mode      string               `json:"mode" oneof:"merge replace"`
 	Providers map[string]*Provider `json:"providers"`
@@ -21,6 +25,8 @@ type Models struct {
 
 // Provider is a model service.
 type Provider struct {
+	_ struct{} `foreign:"injectNumCtxForOpenAICompat localService params request" newer:"region"`
+
 	BaseURL string `json:"baseUrl"`
 	API     string `json:"api"`
 	// APIKey is only what is written here. Config.Credentials has the keys to use.
@@ -39,6 +45,8 @@ type Provider struct {
 
 // Model is one model of a provider.
 type Model struct {
+	_ struct{} `foreign:"headers" newer:"mediaInput thinkingLevelMap" quiet:"metadataSource"`
+
 	ID        string `json:"id" required:"true"`
 	Name      string `json:"name"`
 	API       string `json:"api"`
@@ -49,6 +57,8 @@ type Model struct {
 	AgentRuntime Runtime  `json:"agentRuntime"`
 	Limits
 	Params struct {
+		_ struct{} `foreign:"*"`
+
 		// NumCtx is the window that Ollama loads the model with.
 		NumCtx int `json:"num_ctx"`
 	} `json:"params"`
@@ -135,7 +145,7 @@ func (c *Config) addProviderSecrets(b *batch) {
 // namesKeyVariable reports whether an apiKey is the name of a variable, not a key.
 func (c *Config) namesKeyVariable(provider, key string) bool {
 	known, _ := KnownProvider(provider)
-	return isVariableName(key) && strings.Contains(key, "_") && (c.Getenv(key) != "" || slices.Contains(known.Variables(), key))
+	return dotenv.IsName(key) && strings.Contains(key, "_") && (c.Getenv(key) != "" || slices.Contains(known.Variables(), key))
 }
 
 // pickDefaultModel lets a key alone make a working installation. As in OpenClaw,

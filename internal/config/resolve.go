@@ -19,12 +19,16 @@ const (
 
 // secretSettings is the config's secrets section.
 type secretSettings struct {
+	_ struct{} `foreign:"resolution" newer:"egressProxy"`
+
 	Providers map[string]*secretProvider `json:"providers"`
 	// Defaults names, for each source, the provider of a reference that names none.
 	Defaults map[string]string `json:"defaults"`
 }
 
 type secretProvider struct {
+	_ struct{} `foreign:"noOutputTimeoutMs"`
+
 	Source            string `json:"source" oneof:"env file exec store" required:"true"`
 	TimeoutMs         int64  `json:"timeoutMs" min:"1"`
 	AllowInsecurePath bool   `json:"allowInsecurePath"`
@@ -194,4 +198,17 @@ func followPointer(n *node, pointer string) *node {
 func permits(path string, bits os.FileMode) bool {
 	info, err := os.Stat(path)
 	return err == nil && runtime.GOOS != "windows" && info.Mode()&bits != 0
+}
+
+// resolveAlone returns the value of one secret, and resolves no other.
+func (c *Config) resolveAlone(ctx context.Context, secret Secret) (string, error) {
+	var b batch
+	b.add(secret, func(s Secret) { secret = s })
+	err := b.resolve(ctx, c.scratch())
+	return secret.Value(), err
+}
+
+// scratch takes what resolving notes, since a Config that is handed out is shared.
+func (c *Config) scratch() *Config {
+	return &Config{Paths: c.Paths, env: c.env, secrets: c.secrets, source: &source{}}
 }

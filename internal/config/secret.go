@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"unique"
+
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 )
 
 const (
@@ -97,7 +99,7 @@ func wholeVariable(text string) string {
 	text = strings.TrimSpace(text)
 	for _, form := range [...][2]string{{"${", "}"}, {"$", ""}, {envMarkerPrefix, ""}} {
 		name, opened := strings.CutPrefix(text, form[0])
-		if name, closed := strings.CutSuffix(name, form[1]); opened && closed && isVariableName(name) {
+		if name, closed := strings.CutSuffix(name, form[1]); opened && closed && dotenv.IsName(name) {
 			return name
 		}
 	}
@@ -129,11 +131,11 @@ func checkSecretID(source, id string) string {
 	switch {
 	case len(id) > maxSecretIDLen:
 		return fmt.Sprintf("%d characters at most", maxSecretIDLen)
-	case source == sourceEnv && !isVariableName(upper):
+	case source == sourceEnv && !dotenv.IsName(upper):
 		return `the name of a variable, such as "OPENAI_API_KEY"`
 	case source == sourceFile && id != "value" && id[0] != '/':
 		return `a JSON pointer such as "/openai/apiKey", or "value" for a file in mode singleValue`
-	case source == sourceExec && (strings.TrimLeft(upper, variableChars+punctuation) != "" ||
+	case source == sourceExec && (strings.TrimLeft(upper, dotenv.NameChars+punctuation) != "" ||
 		strings.IndexAny(id, punctuation+"_") == 0 || strings.Contains(id+"/", "/../") || strings.Contains(id+"/", "/./")):
 		return `letters, digits and . _ : / -, starting with a letter or digit, and with no "." or ".." between slashes`
 	}

@@ -98,7 +98,7 @@ func (c *Config) runSecretCommand(ctx context.Context, p *secretProvider, reques
 
 // trustedCommand returns the file to run, provided that nobody else can have swapped it.
 func (c *Config) trustedCommand(p *secretProvider) (string, error) {
-	if !filepath.IsAbs(p.Command) && !startsAtHome(p.Command) {
+	if isRelative(p.Command) {
 		return "", fmt.Errorf("its command %s must be an absolute path", quote(p.Command))
 	}
 	path := c.Paths.Expand(p.Command)

@@ -152,11 +152,7 @@ func (c *Config) include(chain []string, name *node) (*node, error) {
 	if err := name.want(kindString); err != nil {
 		return nil, err
 	}
-	path := name.text
-	if !filepath.IsAbs(path) && !startsAtHome(path) {
-		path = filepath.Join(filepath.Dir(name.file), path)
-	}
-	path = c.Paths.Expand(path)
+	path := c.Paths.expandFrom(filepath.Dir(name.file), name.text)
 	chain = append(slices.Clip(chain), path)
 	c.source.includes++
 	switch {

@@ -30,11 +30,3 @@ func (s Subagents) over(defaults Subagents) Subagents {
 	}
 	return s
 }
-
-// Compaction configures how a conversation that outgrows its model is condensed.
-type Compaction struct {
-	_ struct{} `foreign:"*"`
-	// Model writes the summary, in place of the turn's own.
-	Model              string `json:"model"`
-	CustomInstructions string `json:"customInstructions"`
-}

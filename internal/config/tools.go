@@ -1,8 +1,6 @@
 package config
 
 import (
-	"encoding/json"
-	"path/filepath"
 	"strings"
 )
 
@@ -23,6 +21,8 @@ type ToolLists struct {
 
 // Tools configures which tools a model gets, and how far they reach.
 type Tools struct {
+	_ struct{} `foreign:"codeMode elevated experimental links loopDetection media sandbox sessions_spawn toolSearch" newer:"github swarm updatePlan"`
+
 	ToolPolicy
 	ByProvider map[string]ToolPolicy `json:"byProvider"`
 	Exec       Exec                  `json:"exec"`
@@ -60,7 +60,7 @@ type MessageTool struct {
 
 // Exec configures the exec tool and, as in OpenClaw, apply_patch.
 type Exec struct {
-	_ struct{} `foreign:"approvalRunningNoticeMs backgroundMs cleanupMs commandHighlighting node notifyOnExit notifyOnExitEmptySuccess"`
+	_ struct{} `foreign:"approvalRunningNoticeMs backgroundMs cleanupMs commandHighlighting node notifyOnExit notifyOnExitEmptySuccess" newer:"grantExpiryDays reviewer"`
 
 	TimeoutSec  int      `json:"timeoutSec" min:"1"`
 	Host        string   `json:"host" oneof:"auto sandbox gateway node"`
@@ -89,12 +89,8 @@ func (c *Config) PathPrepend(agent Agent) []string {
 	}
 	var dirs []string
 	for _, dir := range written {
-		switch dir = strings.TrimSpace(dir); {
-		case dir == "":
-		case startsAtHome(dir) || filepath.IsAbs(dir):
-			dirs = append(dirs, c.Paths.Expand(dir))
-		default:
-			dirs = append(dirs, filepath.Join(agent.Workspace, dir))
+		if dir = strings.TrimSpace(dir); dir != "" {
+			dirs = append(dirs, c.Paths.expandFrom(agent.Workspace, dir))
 		}
 	}
 	return dirs
@@ -106,57 +102,4 @@ type SafeBinProfile struct {
 	MaxPositional     *int     `json:"maxPositional"`
 	AllowedValueFlags []string `json:"allowedValueFlags"`
 	DeniedFlags       []string `json:"deniedFlags"`
-}
-
-// Skills configures where skills are found, and what each is given.
-type Skills struct {
-	_    struct{} `foreign:"allowBundled install limits workshop"`
-	Load struct {
-		_                   struct{} `foreign:"watch watchDebounceMs"`
-		ExtraDirs           []string `json:"extraDirs" is:"path"`
-		AllowSymlinkTargets []string `json:"allowSymlinkTargets" is:"path"`
-	} `json:"load"`
-	Entries map[string]SkillEntry `json:"entries"`
-}
-
-// SkillEntry is the settings of one skill.
-type SkillEntry struct {
-	// Config is for the skill's own scripts, and for Truthy.
-	Config  json.RawMessage `json:"config"`
-	Enabled *bool           `json:"enabled"`
-	APIKey  Secret          `json:"apiKey"`
-	Env     map[string]Text `json:"env"`
-}
-
-// On reports whether the skill may be used.
-func (e SkillEntry) On() bool { return !isOff(e.Enabled) }
-
-func (c *Config) addSkillSecrets(b *batch) {
-	for name, entry := range c.Skills.Entries {
-		if entry.On() {
-			b.add(entry.APIKey, func(s Secret) {
-				entry.APIKey = s
-				c.Skills.Entries[name] = entry
-			})
-		}
-	}
-}
-
-// Truthy reports whether the file sets a path, such as "browser.enabled", to
-// anything but false, zero or blank text, and whether it sets it at all.
-func (c *Config) Truthy(path string) (truthy, set bool) {
-	if c.source == nil {
-		return false, false
-	}
-	n := c.source.root.get(strings.Split(path, ".")...)
-	switch number, isNumber := n.number(); {
-	case n == nil:
-		return false, false
-	case isNumber:
-		return number != 0, true
-	case n.kind == kindString:
-		return strings.TrimSpace(n.text) != "" && n.unset == "", true
-	default:
-		return n.text != "false", true
-	}
 }

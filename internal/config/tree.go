@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -231,3 +232,48 @@ func appendQuoted(out []byte, text string) []byte {
 const maxQuoted = 80
 
 func quote(text string) string { return fmt.Sprintf("%.*q", maxQuoted, text) }
+
+// without returns a copy of n that lacks some keys.
+func (n *node) without(keys ...string) *node {
+	rest := *n
+	rest.keys, rest.members = slices.Clone(n.keys), maps.Clone(n.members)
+	for _, key := range keys {
+		rest.take(key)
+	}
+	return &rest
+}
+
+func (n *node) oneOrMany() []*node {
+	if n.is(kindList) {
+		return n.items
+	}
+	return []*node{n}
+}
+
+// child is the member or the element that a step names. Unlike get it finds a null.
+func (n *node) child(step string) *node {
+	if n.is(kindObject) {
+		return n.members[step]
+	}
+	if i, err := strconv.Atoi(step); err == nil && step == strconv.Itoa(i) {
+		return n.item(i)
+	}
+	return nil
+}
+
+func (n *node) at(steps []string) *node {
+	for _, step := range steps {
+		n = n.child(step)
+	}
+	return n
+}
+
+// same compares two values, whatever the order of their keys.
+func (n *node) same(other *node) bool {
+	if n == nil || other == nil {
+		return n == other
+	}
+	return n.kind == other.kind && n.text == other.text && len(n.keys) == len(other.keys) &&
+		slices.EqualFunc(n.items, other.items, (*node).same) &&
+		!slices.ContainsFunc(n.keys, func(key string) bool { return !n.members[key].same(other.members[key]) })
+}

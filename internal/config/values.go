@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -78,7 +77,7 @@ func (d *decoder) checkForm(n *node, form string) (string, error) {
 		}
 		return zone.String(), nil
 	}
-	if !filepath.IsAbs(text) && !startsAtHome(text) && n.unset == "" {
+	if isRelative(text) && n.unset == "" {
 		d.warnings = append(d.warnings, n.place()+": a relative path changes with the working directory; start it with / or ~/")
 	}
 	return text, nil

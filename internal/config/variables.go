@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openclawgo/openclaw-go/internal/config/dotenv"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
 	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"
 )
@@ -15,7 +16,7 @@ import (
 // working directory, and that a service would therefore lack.
 func (c *Config) ShellVariables() map[string]string {
 	variables := map[string]string{}
-	for name, value := range parseDotenv(string(c.source.files[c.projectDotenv()])) {
+	for name, value := range dotenv.Parse(string(c.source.files[c.projectDotenv()])) {
 		if c.env.added[name] == value && value != "" {
 			variables[name] = value
 		}
@@ -49,7 +50,7 @@ func ReadVariables(path string) (map[string]string, error) {
 	if err != nil && !isMissing(err) {
 		return nil, err
 	}
-	return parseDotenv(string(data)), nil
+	return dotenv.Parse(string(data)), nil
 }
 
 // SaveVariables sets variables in the state directory's .env, and keeps the rest of it.
@@ -63,35 +64,9 @@ func SaveVariables(paths Paths, variables map[string]string) error {
 	}
 	text := string(data)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if text, err = withVariable(text, name, variables[name]); err != nil {
+		if text, err = dotenv.Set(text, name, variables[name]); err != nil {
 			return fmt.Errorf("write %s: %w", paths.Dotenv(), err)
 		}
 	}
 	return atomicfile.Write(paths.Dotenv(), []byte(text))
 }
-
-// withVariable tries each way to write a variable until one reads back as meant.
-func withVariable(text, name, value string) (string, error) {
-	want := parseDotenv(text)
-	want[name] = value
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	var others strings.Builder
-	for line := range strings.Lines(text) {
-		if _, defines := parseDotenv(line)[name]; !defines {
-			others.WriteString(line)
-		}
-	}
-	for _, rest := range []string{others.String(), text} {
-		for _, quote := range []string{"'", `"`, "`", ""} {
-			if result := rest + name + "=" + quote + value + quote + "\n"; maps.Equal(parseDotenv(result), want) {
-				return result, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("the value of %s cannot be put in such a file; keep it in a file of its own, and refer to that under secrets.providers", name)
-}
-
-// DefaultModel is the provider's usual model, if it has one.
-func (k Known) DefaultModel() string { return k.model }

@@ -40,15 +40,16 @@ type HostPolicy struct {
 
 // WebFetch configures web_fetch.
 type WebFetch struct {
-	_                struct{} `foreign:"cacheTtlMinutes firecrawl provider useTrustedEnvProxy"`
-	Enabled          *bool    `json:"enabled"`
-	MaxChars         int      `json:"maxChars"`
-	MaxCharsCap      int      `json:"maxCharsCap"`
-	MaxResponseBytes int      `json:"maxResponseBytes"`
-	MaxRedirects     *int     `json:"maxRedirects"`
-	TimeoutSeconds   int      `json:"timeoutSeconds"`
-	UserAgent        string   `json:"userAgent"`
-	Readability      *bool    `json:"readability"`
+	_ struct{} `foreign:"cacheTtlMinutes firecrawl provider useTrustedEnvProxy" newer:"headers"`
+
+	Enabled          *bool  `json:"enabled"`
+	MaxChars         int    `json:"maxChars"`
+	MaxCharsCap      int    `json:"maxCharsCap"`
+	MaxResponseBytes int    `json:"maxResponseBytes"`
+	MaxRedirects     *int   `json:"maxRedirects"`
+	TimeoutSeconds   int    `json:"timeoutSeconds"`
+	UserAgent        string `json:"userAgent"`
+	Readability      *bool  `json:"readability"`
 	SSRFPolicy       struct {
 		HostPolicy
 		AllowRFC2544BenchmarkRange bool `json:"allowRfc2544BenchmarkRange"`
@@ -115,49 +116,6 @@ func (p searchPlugin) over(older SearchService) SearchService {
 	return SearchService{
 		APIKey: cmp.Or(s.APIKey, older.APIKey), BaseURL: cmp.Or(s.BaseURL, older.BaseURL),
 		Categories: cmp.Or(s.Categories, older.Categories), Language: cmp.Or(s.Language, older.Language),
-	}
-}
-
-// Browser configures the browser tool.
-type Browser struct {
-	_ struct{} `foreign:"cdpPortRangeStart color extraArgs localCdpReadyTimeoutMs localLaunchTimeoutMs remoteCdpHandshakeTimeoutMs remoteCdpTimeoutMs snapshotDefaults tabCleanup"`
-	BrowserProfile
-	Enabled         *bool                     `json:"enabled"`
-	EvaluateEnabled *bool                     `json:"evaluateEnabled"`
-	NoSandbox       bool                      `json:"noSandbox"`
-	ActionTimeoutMs int                       `json:"actionTimeoutMs"`
-	DefaultProfile  string                    `json:"defaultProfile"`
-	Profiles        map[string]BrowserProfile `json:"profiles"`
-	SSRFPolicy      struct {
-		HostPolicy
-		AllowPrivateNetwork bool     `json:"allowPrivateNetwork"`
-		HostnameAllowlist   []string `json:"hostnameAllowlist"`
-	} `json:"ssrfPolicy"`
-}
-
-// BrowserProfile says which browser is used.
-type BrowserProfile struct {
-	_              struct{} `foreign:"cdpPort color driver mcpArgs mcpCommand userDataDir"`
-	ExecutablePath string   `json:"executablePath"`
-	CDPURL         string   `json:"cdpUrl"`
-	Headless       *bool    `json:"headless"`
-	AttachOnly     *bool    `json:"attachOnly"`
-}
-
-// On reports whether the browser tool is enabled.
-func (b Browser) On() bool { return !isOff(b.Enabled) }
-
-// MayEvaluate reports whether a model may run its own JavaScript in a page.
-func (b Browser) MayEvaluate() bool { return !isOff(b.EvaluateEnabled) }
-
-// Profile returns the default profile, with the section's own keys where it has none.
-func (b Browser) Profile() BrowserProfile {
-	p := b.Profiles[cmp.Or(b.DefaultProfile, "openclaw")]
-	return BrowserProfile{
-		ExecutablePath: strings.TrimSpace(cmp.Or(p.ExecutablePath, b.ExecutablePath)),
-		CDPURL:         strings.TrimSpace(cmp.Or(p.CDPURL, b.CDPURL)),
-		Headless:       cmp.Or(p.Headless, b.Headless),
-		AttachOnly:     cmp.Or(p.AttachOnly, b.AttachOnly),
 	}
 }
 

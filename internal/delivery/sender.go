@@ -12,6 +12,7 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/store"
+	"github.com/openclawgo/openclaw-go/internal/sys/backoff"
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
 )
 
@@ -197,7 +198,7 @@ func (l *line) try(m *message) error {
 func (l *line) failed(m *message, failure *run.Failure) {
 	now := l.db.Now()
 	if m.failed(failure, now); m.sent.Status.Open() {
-		l.backoff = min(max(2*l.backoff, firstBackoff), maxBackoff)
+		l.backoff = backoff.Next(l.backoff, firstBackoff, maxBackoff)
 		l.retryAt = now.Add(l.backoff)
 	} else {
 		l.backoff, l.retryAt = 0, time.Time{}

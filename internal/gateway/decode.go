@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/protocol"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // maxUnknown is how many unknown params one refusal names.
@@ -33,7 +34,7 @@ func DecodeLoose[T any](method string, params json.RawMessage) (T, error) {
 func decode[T any](method string, params json.RawMessage, loose bool) (T, error) {
 	var value, zero T
 	if faults := decodeObject(params, reflect.ValueOf(&value).Elem(), loose); faults != "" {
-		return zero, protocol.Invalid("invalid %s params: %s", method, faults)
+		return zero, protocol.InvalidParams(method, "%s", faults)
 	}
 	return value, nil
 }
@@ -78,13 +79,12 @@ func decodeObject(data []byte, into reflect.Value, loose bool) string {
 // eachField visits the fields of a struct that have a JSON name, with those of the
 // structs that it embeds.
 func eachField(object reflect.Value, visit func(name string, required bool, field reflect.Value)) {
-	for i := range object.NumField() {
-		field := object.Type().Field(i)
+	for field, value := range object.Fields() {
 		switch name, _, _ := strings.Cut(field.Tag.Get("json"), ","); {
 		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Struct:
-			eachField(object.Field(i), visit)
+			eachField(value, visit)
 		case name != "" && name != "-":
-			visit(name, field.Tag.Get("required") == "true", object.Field(i))
+			visit(name, field.Tag.Get("required") == "true", value)
 		}
 	}
 }
@@ -110,24 +110,5 @@ func describe(name string, err error) string {
 	if mismatch.Field != "" {
 		name += "/" + strings.ReplaceAll(mismatch.Field, ".", "/")
 	}
-	return fmt.Sprintf("at /%s: must be %s", name, jsonType(mismatch.Type))
-}
-
-func jsonType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return jsonType(t.Elem())
-	case reflect.String:
-		return "string"
-	case reflect.Bool:
-		return "boolean"
-	case reflect.Float32, reflect.Float64:
-		return "number"
-	case reflect.Slice, reflect.Array:
-		return "array"
-	case reflect.Struct, reflect.Map:
-		return "object"
-	default:
-		return "integer"
-	}
+	return fmt.Sprintf("at /%s: must be %s", name, plainjson.TypeName(mismatch.Type))
 }

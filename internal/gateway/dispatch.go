@@ -167,7 +167,7 @@ func objectParams(method string, params json.RawMessage) (json.RawMessage, error
 	case len(params) == 0 || string(params) == "null":
 		return json.RawMessage("{}"), nil
 	case params[0] != '{':
-		return nil, protocol.Invalid("invalid %s params: must be object", method)
+		return nil, protocol.InvalidParams(method, "must be object")
 	}
 	return params, nil
 }

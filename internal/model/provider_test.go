@@ -122,6 +122,19 @@ func TestAgentRuntimePutsAModelOnTheClaudeProgram(t *testing.T) {
 	}
 }
 
+func TestTheClaudeProgramIsLookedForOnItsBackendsPath(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for dir, found := range map[string]bool{filepath.Dir(self): true, t.TempDir(): false} {
+		cfg := install(t, fmt.Sprintf(`{agents: {defaults: {cliBackends: {"claude-cli": {command: %q, env: {PATH: %q}}}}}}`, filepath.Base(self), dir))
+		if err := (catalog{cfg: cfg}).findClaude(); (err == nil) != found {
+			t.Errorf("in %s: got %v", dir, err)
+		}
+	}
+}
+
 func TestAnAgentsOwnModelsFileIsItsAlone(t *testing.T) {
 	cfg := install(t, `{agents: {list: [{id: "main"}, {id: "ops"}]}, models: {providers: {p: {baseUrl: "http://p.test"}}}}`,
 		"agents/main/agent/models.json", `{providers: {p: {apiKey: "mains"}, shared: {baseUrl: "http://shared.test"}}}`,

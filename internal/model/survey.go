@@ -11,6 +11,7 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/store"
+	"github.com/openclawgo/openclaw-go/internal/sys/proc"
 )
 
 // List describes the agent's default model, its fallbacks, those that the config
@@ -82,10 +83,15 @@ func (c catalog) info(name string) protocol.Model {
 	return info
 }
 
+// findClaude looks where the driver will start it from, which the backend's own PATH decides.
 func (c catalog) findClaude() error {
-	command := cmp.Or(strings.TrimSpace(c.cfg.Agents.Defaults.CLIBackends[ClaudeCLI].Command), "claude")
-	if _, err := exec.LookPath(command); err != nil {
-		return fmt.Errorf("the program %s is not found: run `npm install -g @anthropic-ai/claude-code`, or set agents.defaults.cliBackends.claude-cli.command", command)
+	backend := c.cfg.Agents.Defaults.CLIBackends[ClaudeCLI]
+	path, err := proc.FindProgram(backend.Program(), []string{"PATH=" + backend.Env["PATH"].Value()})
+	if err == nil {
+		_, err = exec.LookPath(path)
+	}
+	if err != nil {
+		return fmt.Errorf("the program %s is not found: run `npm install -g @anthropic-ai/claude-code`, or set agents.defaults.cliBackends.claude-cli.command", backend.Program())
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // The error codes.
@@ -30,6 +31,20 @@ func (e *Error) Error() string { return e.Message }
 func Invalid(format string, args ...any) *Error {
 	return &Error{Code: InvalidRequest, Message: fmt.Sprintf(format, args...)}
 }
+
+// InvalidParams refuses the params of a method.
+func InvalidParams(method, format string, args ...any) *Error {
+	return Invalid("%s%s", paramsLead(method), fmt.Sprintf(format, args...))
+}
+
+// ParamsFault reads back what InvalidParams was given. The protocol has no code of its
+// own for this refusal: OpenClaw's gateway, too, marks it only by how its message starts.
+func (e *Error) ParamsFault(method string) (fault string, ok bool) {
+	fault, ok = strings.CutPrefix(e.Message, paramsLead(method))
+	return fault, ok && e.Code == InvalidRequest
+}
+
+func paramsLead(method string) string { return "invalid " + method + " params: " }
 
 // Scope is what a connection may do. Each includes those before it.
 type Scope string

@@ -125,3 +125,15 @@ func (h History) Count(q store.Querier) (int, error) {
 func Length(q store.Querier, sessionKey string) (int, error) {
 	return store.One(q, store.Column[int], `SELECT count(*) FROM runs WHERE session_key = $1 AND ended_at IS NULL`, sessionKey)
 }
+
+// Sources returns the sources of the runs that have ended, at one step of an index each.
+func Sources(q store.Querier) ([]run.Source, error) {
+	all := []run.Source{}
+	for previous := run.Source(""); ; previous = all[len(all)-1] {
+		source, err := store.One(q, store.Column[run.Source], `SELECT source FROM runs WHERE ended_at IS NOT NULL AND source > $1 ORDER BY source LIMIT 1`, previous)
+		if err != nil || source == "" {
+			return all, err
+		}
+		all = append(all, source)
+	}
+}

@@ -5,7 +5,8 @@ package reply
 
 import (
 	"strings"
-	"unicode/utf8"
+
+	"github.com/openclawgo/openclaw-go/internal/clip"
 )
 
 // maxSpanTicks is the longest run of backticks that opens a code span. The bound
@@ -23,23 +24,13 @@ func Visible(text string) string {
 // a tail that may turn out to be a tag or a silence token, so each result is a
 // prefix of every later one, and of Spoken(Visible(whole)).
 func Partial(textSoFar string) string {
-	text := (&scanner{rest: wholeRunes(textSoFar), streaming: true}).scan()
+	text := (&scanner{rest: clip.Whole(textSoFar), streaming: true}).scan()
 	if last := strings.LastIndexByte(text, '\n') + 1; mayBeToken(text[last:], noReply) {
 		text = text[:last]
 	}
 	text = Spoken(text)
 	if mayBeToken(text, noReply) || mayBeToken(text, HeartbeatOK) {
 		return ""
-	}
-	return text
-}
-
-// wholeRunes drops a last character whose bytes have not all arrived.
-func wholeRunes(text string) string {
-	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(text[i]) && !utf8.FullRuneInString(text[i:]) {
-			return text[:i]
-		}
 	}
 	return text
 }

@@ -30,7 +30,7 @@ type place struct {
 // far back it lies.
 func (r *Reporter) Runs(p protocol.RunsParams) (list protocol.Runs, err error) {
 	limit := min(cmp.Or(max(p.Limit, 0), defaultRuns), maxRuns)
-	if list.Sources, err = sources(r.DB); err != nil {
+	if list.Sources, err = queue.Sources(r.DB); err != nil {
 		return list, err
 	}
 	places, err := r.endedRuns(p, list.Sources, limit+1)
@@ -103,18 +103,6 @@ func (r *Reporter) openRuns(p protocol.RunsParams, limit int) ([]string, error) 
 	}
 	query := `SELECT id FROM runs` + where.SQL() + `ORDER BY state = 'queued', seq LIMIT ` + where.Arg(limit)
 	return store.All(r.DB, store.Column[string], query, where.Args...)
-}
-
-// sources returns the sources of the runs that have ended, at one step of an index each.
-func sources(q store.Querier) ([]run.Source, error) {
-	all := []run.Source{}
-	for previous := run.Source(""); ; previous = all[len(all)-1] {
-		source, err := store.One(q, store.Column[run.Source], `SELECT source FROM runs WHERE ended_at IS NOT NULL AND source > $1 ORDER BY source LIMIT 1`, previous)
-		if err != nil || source == "" {
-			return all, err
-		}
-		all = append(all, source)
-	}
 }
 
 func (r *Reporter) summaries(ids []string) ([]protocol.RunSummary, error) {

@@ -87,7 +87,7 @@ func (r *Reporter) checkRuns(o *protocol.Overview, now time.Time) (err error) {
 	if o.Open, err = store.One(r.DB, store.Column[int], `SELECT count(*) FROM runs WHERE ended_at IS NULL`); err != nil {
 		return err
 	}
-	all, err := sources(r.DB)
+	all, err := queue.Sources(r.DB)
 	if err != nil {
 		return err
 	}

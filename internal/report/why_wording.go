@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/openclawgo/openclaw-go/internal/clip"
 	"github.com/openclawgo/openclaw-go/internal/duration"
 	"github.com/openclawgo/openclaw-go/internal/job"
@@ -115,10 +117,8 @@ func isPlainWord(text string) bool {
 }
 
 func shellWord(text string) string {
-	if isPlainWord(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	word, _ := syntax.Quote(text, syntax.LangBash) // Only a NUL fails, which no id can hold.
+	return word
 }
 
 // userZone is userTimezone, or else the host's zone.

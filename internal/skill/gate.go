@@ -1,13 +1,13 @@
 package skill
 
 import (
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
+	"github.com/openclawgo/openclaw-go/internal/sys/proc"
 )
 
 // Requirements is what a skill needs of the machine and the config.
@@ -98,10 +98,7 @@ func (g *gate) hasProgram(name string) bool {
 	}
 	found, known := g.programs[name]
 	if !known {
-		found = slices.ContainsFunc(g.path, func(dir string) bool {
-			_, err := exec.LookPath(filepath.Join(dir, name))
-			return err == nil && filepath.IsAbs(dir)
-		})
+		found = proc.SearchPath(g.path, name) != ""
 		g.programs[name] = found
 	}
 	return found

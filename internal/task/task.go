@@ -134,16 +134,8 @@ func Summarize(task protocol.Task) protocol.TaskSummary {
 	}
 }
 
-// sources returns the sources of the tasks that have ended, at one step of an index each.
+// sources returns the sources of the tasks that have ended.
 func sources(q store.Querier) ([]run.Source, error) {
-	var all []run.Source
-	for previous := run.Source(""); ; {
-		source, err := store.One(q, store.Column[run.Source], `SELECT source FROM runs WHERE ended_at IS NOT NULL AND source > $1 ORDER BY source LIMIT 1`, previous)
-		if err != nil || source == "" {
-			return all, err
-		}
-		if previous = source; source != run.Heartbeat {
-			all = append(all, source)
-		}
-	}
+	all, err := queue.Sources(q)
+	return slices.DeleteFunc(all, func(source run.Source) bool { return source == run.Heartbeat }), err
 }

@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // Decode reads a call's arguments into the struct that into points to. It
@@ -61,23 +63,6 @@ func argumentError(name string, err error) error {
 	if _, inner, nested := strings.Cut(mismatch.Field, name+"."); nested {
 		name += "." + inner
 	}
-	return fmt.Errorf("argument %q has a JSON %s where %s belongs; correct it and call again",
-		name, mismatch.Value, typeName(mismatch.Type))
-}
-
-func typeName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Float32, reflect.Float64:
-		return "a number"
-	case reflect.Slice, reflect.Array:
-		return "an array"
-	case reflect.Struct, reflect.Map:
-		return "an object"
-	default:
-		return "a whole number"
-	}
+	return fmt.Errorf("argument %q has a JSON %s where its schema has the type %s; correct it and call again",
+		name, mismatch.Value, plainjson.TypeName(mismatch.Type))
 }

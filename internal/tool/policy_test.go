@@ -120,8 +120,8 @@ func TestDecode(t *testing.T) {
 		{"unknown argument", `{"count":2,"pty":true}`, `{"count":2}`},
 		{"blanks of the wrong type", `{"count":"","items":{ },"text":"a"}`, `{"text":"a"}`},
 		{"a blank sets no pointer", `{"text":[]}`, `{}`},
-		{"wrong type", `{"count":"ten"}`, `"count" has a JSON string where a whole number belongs`},
-		{"wrong type inside", `{"items":[{"on":"yes"}]}`, `"items.0.on" has a JSON string where true or false belongs`},
+		{"wrong type", `{"count":"ten"}`, `"count" has a JSON string where its schema has the type integer`},
+		{"wrong type inside", `{"items":[{"on":"yes"}]}`, `"items.0.on" has a JSON string where its schema has the type boolean`},
 		{"cut off", `"{\"count\":"`, "not one complete JSON object"},
 	}
 	for _, test := range tests {

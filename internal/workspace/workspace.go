@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/openclawgo/openclaw-go/internal/clip"
 )
 
 // Heartbeat is the file that lists what to check at each heartbeat.
@@ -39,8 +41,6 @@ func Read(dir, name string, limit int) (text string, cut bool, err error) {
 		return "", false, err
 	}
 	text = strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-	if cut = utf8.RuneCountInString(text) > limit; cut {
-		text = string([]rune(text)[:limit])
-	}
-	return strings.TrimSpace(text), cut, nil
+	size := clip.Size(text, limit)
+	return strings.TrimSpace(text[:size]), size < len(text), nil
 }

@@ -3,12 +3,13 @@ package export
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/openclawgo/openclaw-go/internal/sys/filecopy"
 )
 
 // isLeftOut reports whether a path in the state directory is this program's, is
@@ -50,7 +51,7 @@ func (w *writer) copyTree(ctx context.Context, root, place string) error {
 		case entry.IsDir():
 			return os.MkdirAll(to, 0o700)
 		case entry.Type().IsRegular():
-			return copyFile(from, to)
+			return filecopy.Copy(from, to)
 		case entry.Type() == fs.ModeSymlink:
 			return w.copyLink(ctx, from, relative)
 		}
@@ -65,29 +66,11 @@ func (w *writer) copyLink(ctx context.Context, from, relative string) error {
 		if info, err := os.Stat(from); err == nil && info.IsDir() {
 			return w.copyTree(ctx, from, relative)
 		}
-		return copyFile(from, w.path(relative))
+		return filecopy.Copy(from, w.path(relative))
 	}
 	target, err := os.Readlink(from)
 	if err != nil {
 		return err
 	}
 	return os.Symlink(target, w.path(relative))
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
-	target, err := os.OpenFile(to, os.O_CREATE|os.O_EXCL|os.O_WRONLY, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

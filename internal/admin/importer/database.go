@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"net/url"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
+	"github.com/openclawgo/openclaw-go/internal/sys/filecopy"
 )
 
 // database is one of OpenClaw 2026.9's SQLite files, as of one moment.
@@ -70,7 +70,7 @@ func (d *database) open() (err error) {
 			return err
 		}
 		path, options = filepath.Join(d.copied, "copy"), "mode=ro"
-		if err := errors.Join(copyFile(d.path, path), copyFile(d.path+"-wal", path+"-wal")); err != nil {
+		if err := errors.Join(filecopy.Copy(d.path, path), filecopy.Copy(d.path+"-wal", path+"-wal")); err != nil {
 			return err
 		}
 	}
@@ -91,20 +91,6 @@ func (d *database) close() {
 		_ = d.pool.Close()
 	}
 	_ = os.RemoveAll(d.copied)
-}
-
-func copyFile(from, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
 
 // rows yields what a query on a table finds, with NULL as "". OpenClaw makes some

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/openclawgo/openclaw-go/internal/model"
+	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/transcript"
 )
 
@@ -75,7 +76,7 @@ func parseEntry(entry fields) (message transcript.Message, ok bool) {
 		message, ok = transcript.Say(transcript.Summary, entry["summary"].Str), true
 	}
 	if message.Timestamp == 0 {
-		message.Timestamp = milliseconds(entry["timestamp"])
+		message.Timestamp = run.Millis(parseTime(entry["timestamp"]))
 	}
 	return message, ok
 }
@@ -84,7 +85,7 @@ func parseMessage(raw fields) (transcript.Message, bool) {
 	message := transcript.Message{
 		Role:      transcript.Role(raw["role"].Str),
 		Content:   parseContent(raw["content"]),
-		Timestamp: milliseconds(raw["timestamp"]),
+		Timestamp: run.Millis(parseTime(raw["timestamp"])),
 	}
 	switch message.Role {
 	case transcript.User:
@@ -149,11 +150,4 @@ func parseArguments(arguments gjson.Result) json.RawMessage {
 		return json.RawMessage(text)
 	}
 	return gjson.AppendJSONString(nil, text)
-}
-
-func milliseconds(value gjson.Result) int64 {
-	if t := parseTime(value); !t.IsZero() {
-		return t.UnixMilli()
-	}
-	return 0
 }

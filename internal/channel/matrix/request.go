@@ -17,6 +17,7 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/channel/wire"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 const (
@@ -133,15 +134,14 @@ func (d *Driver) open(ctx context.Context, token string, r request) (io.ReadClos
 
 func (r request) build(ctx context.Context, server string) (*http.Request, error) {
 	address := strings.TrimSuffix(server+r.path+"?"+r.query.Encode(), "?")
-	var body bytes.Buffer
+	var body []byte
 	if r.body != nil {
-		encoder := json.NewEncoder(&body)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(r.body); err != nil {
+		var err error
+		if body, err = plainjson.Marshal(r.body); err != nil {
 			return nil, err
 		}
 	}
-	outgoing, err := http.NewRequestWithContext(ctx, r.method, address, &body)
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/sys/backoff"
 	"github.com/openclawgo/openclaw-go/internal/sys/jsonrpc"
 	"github.com/openclawgo/openclaw-go/internal/sys/proc"
 )
@@ -101,7 +102,7 @@ func (p *program) running(ctx context.Context) (*process, error) {
 			failure.RetryAfter = p.backoff - age
 			return nil, failure
 		default:
-			p.backoff = min(max(2*p.backoff, firstBackoff), maxBackoff)
+			p.backoff = backoff.Next(p.backoff, firstBackoff, maxBackoff)
 		}
 		last.Close(errStopped)
 	}

@@ -9,29 +9,29 @@ import (
 
 func declare(cmd *cobra.Command, edit bool, readScript usage.Parser[string]) *Flags {
 	f := &Flags{cmd: cmd, flags: cmd.Flags(), doc: Object{}, owners: map[string][]string{}, edit: edit, readScript: readScript}
-	f.declareJob(edit)
+	f.declareJob()
 	f.declareSchedule()
 	f.declareSources()
 	f.declarePayload()
-	f.declareTurn(edit)
+	f.declareTurn()
 	f.declareCommand()
 	f.declareScript()
 	f.declareGate()
 	f.declareLimits()
-	f.declareDelivery(edit)
+	f.declareDelivery()
 	f.declareAlert()
 	return f
 }
 
-func (f *Flags) declareJob(edit bool) {
+func (f *Flags) declareJob() {
 	f.text("name", "name", "The job's `NAME`, which works wherever its id does")
 	f.text("description", "description", "A `TEXT` for people")
 	f.text("display-name", "displayName", "The `NAME` that a list shows")
 	f.clear("display-name", "displayName", "Remove the display name")
-	if !edit {
+	if !f.edit {
 		value(f, "declaration-key", "declarationKey", filled, "Replace the job with this `KEY`, if there is one")
 	}
-	if edit {
+	if f.edit {
 		f.toggle("enable", "enabled", true, "Turn the job on")
 		f.toggle("disable", "enabled", false, "Turn the job off")
 	} else {
@@ -40,10 +40,8 @@ func (f *Flags) declareJob(edit bool) {
 	f.text("agent", "agentId", "The `ID` of the agent that runs it")
 	value(f, "session", "sessionTarget", sessionTarget, "The `SESSION` to run in: main, isolated, current or session:ID", "main", "isolated", "current", "session:")
 	f.text("session-key", "sessionKey", "The `KEY` of the session that the job belongs to")
-	if edit {
-		f.toggle("clear-agent", "agentId", nil, "Go back to the default agent")
-		f.toggle("clear-session-key", "sessionKey", nil, "Remove the session key")
-	}
+	f.clear("agent", "agentId", "Go back to the default agent")
+	f.clear("session-key", "sessionKey", "Remove the session key")
 	f.choice("wake", "wakeMode", "`WHEN` a main job's event is read", "now", "next-heartbeat")
 }
 
@@ -66,19 +64,19 @@ func (f *Flags) declarePayload() {
 	usage.Section(f.cmd, "Payload", "message")
 }
 
-func (f *Flags) declareTurn(edit bool) {
+func (f *Flags) declareTurn() {
 	f.text("model", "payload.model", "A provider/model, `MODEL` id or alias")
 	value(f, "fallbacks", "payload.fallbacks", list, "The `MODELS` to try next; \"\" for none")
 	value(f, "thinking", "payload.thinking", run.ParseThinking, "How hard the model thinks: a `LEVEL` from off to max", run.ThinkingLevels()...)
 	value(f, "tools", "payload.toolsAllow", list, "Allow only these `TOOLS`, such as read,exec")
 	f.toggle("light-context", "payload.lightContext", true, "Leave the workspace files out of the prompt")
-	if edit {
+	if f.edit {
 		f.toggle("no-light-context", "payload.lightContext", false, "Put the workspace files back")
-		f.toggle("clear-model", "payload.model", nil, "Go back to the agent's model")
-		f.toggle("clear-fallbacks", "payload.fallbacks", nil, "Go back to the configured fallbacks")
-		f.toggle("clear-thinking", "payload.thinking", nil, "Go back to the agent's thinking level")
-		f.toggle("clear-tools", "payload.toolsAllow", nil, "Allow all of the agent's tools")
 	}
+	f.clear("model", "payload.model", "Go back to the agent's model")
+	f.clear("fallbacks", "payload.fallbacks", "Go back to the configured fallbacks")
+	f.clear("thinking", "payload.thinking", "Go back to the agent's thinking level")
+	f.clear("tools", "payload.toolsAllow", "Allow all of the agent's tools")
 	usage.Section(f.cmd, "With --message", "model")
 }
 
@@ -91,7 +89,7 @@ func (f *Flags) declareCommand() {
 	usage.Section(f.cmd, "With --command", "command-cwd")
 }
 
-func (f *Flags) declareDelivery(edit bool) {
+func (f *Flags) declareDelivery() {
 	f.toggle("announce", "delivery.mode", "announce", "Send the result to a chat, which is the default")
 	f.toggle("deliver", "delivery.mode", "announce", "")
 	f.flags.Lookup("deliver").Hidden = true
@@ -103,13 +101,13 @@ func (f *Flags) declareDelivery(edit bool) {
 	value(f, "webhook", "delivery.to", filled, "POST the result to a `URL` instead")
 	f.declareRecipients()
 	f.toggle("best-effort-deliver", "delivery.bestEffort", true, "Stay quiet about failures")
-	if edit {
+	if f.edit {
 		f.toggle("no-best-effort-deliver", "delivery.bestEffort", false, "Report failures again")
-		f.toggle("clear-channel", "delivery.channel", nil, "Remove the channel")
-		f.toggle("clear-to", "delivery.to", nil, "Remove the target")
-		f.toggle("clear-thread-id", "delivery.threadId", nil, "Remove the topic")
-		f.toggle("clear-account", "delivery.accountId", nil, "Remove the account")
 	}
+	f.clear("channel", "delivery.channel", "Remove the channel")
+	f.clear("to", "delivery.to", "Remove the target")
+	f.clear("thread-id", "delivery.threadId", "Remove the topic")
+	f.clear("account", "delivery.accountId", "Remove the account")
 	usage.Section(f.cmd, "Delivery", "announce")
 }
 

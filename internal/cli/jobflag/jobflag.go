@@ -193,3 +193,16 @@ func setDefault(doc Object, key string, v any) {
 		doc[key] = v
 	}
 }
+
+// clear declares the switch of `cron edit` that removes the member at a path.
+func (f *Flags) clear(name, path, help string) {
+	if f.edit {
+		f.toggle("clear-"+name, path, nil, help)
+	}
+}
+
+// script declares a flag that names a file of JavaScript.
+func (f *Flags) script(name, path, help string) {
+	value(f, name, path, f.readScript, help)
+	usage.OfferFiles(f.cmd, name)
+}

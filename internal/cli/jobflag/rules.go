@@ -3,25 +3,10 @@ package jobflag
 import (
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"github.com/openclawgo/openclaw-go/internal/cli/usage"
 	"github.com/openclawgo/openclaw-go/internal/job"
 	"github.com/openclawgo/openclaw-go/internal/run"
 )
-
-// clear declares the switch of `cron edit` that removes the member at a path.
-func (f *Flags) clear(name, path, help string) {
-	if f.edit {
-		f.toggle("clear-"+name, path, nil, help)
-	}
-}
-
-// script declares a flag that names a file of JavaScript.
-func (f *Flags) script(name, path, help string) {
-	value(f, name, path, f.readScript, help)
-	usage.Complete(f.cmd, name, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
-}
 
 func (f *Flags) declareScript() {
 	value(f, "script-timeout-seconds", "payload.timeoutSeconds", usage.Between(1, 900), "End the script after `SECONDS` (default 300)")

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/openclawgo/openclaw-go/internal/typo"
 )
 
 // Error is a mistake in the command line.
@@ -131,7 +133,7 @@ func suggest(prefix, typed string, names []string) string {
 	typed = strings.ToLower(typed)
 	best, least := "", len(typed)/3+2
 	for _, name := range names {
-		d := distance(typed, name)
+		d := typo.Distance(typed, name)
 		if len(typed) > 2 && strings.HasPrefix(name, typed) {
 			d = min(d, 1)
 		}
@@ -143,26 +145,4 @@ func suggest(prefix, typed string, names []string) string {
 		return ""
 	}
 	return " Did you mean " + prefix + best + "?"
-}
-
-// distance counts the insertions, deletions, replacements and swaps of neighbours
-// that turn a into b.
-func distance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			switch {
-			case i == 0 || j == 0:
-				d[i][j] = i + j
-			case a[i-1] == b[j-1]:
-				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
-			default:
-				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			}
-		}
-	}
-	return d[len(a)][len(b)]
 }

@@ -53,6 +53,11 @@ func Offer(cmd *cobra.Command, name string, choices ...string) {
 	}
 }
 
+// OfferFiles has the shell offer the names of files for a flag.
+func OfferFiles(cmd *cobra.Command, name string) {
+	Complete(cmd, name, cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault))
+}
+
 // Complete has the shell ask complete for the values of a flag that cmd declares.
 func Complete(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(name, complete); err != nil {
@@ -122,3 +127,14 @@ func Positive(bareUnit time.Duration) Parser[time.Duration] {
 		return d, err
 	}
 }
+
+// Limit accepts how many to list: a number, or "all" for more than there can be.
+func Limit(text string) (int, error) {
+	if strings.EqualFold(text, "all") {
+		return math.MaxInt32, nil
+	}
+	return AtLeast(1)(text)
+}
+
+// Port accepts the number of a TCP port.
+func Port(text string) (int, error) { return Between(1, math.MaxUint16)(text) }

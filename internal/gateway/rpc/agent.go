@@ -75,7 +75,7 @@ func (a *API) submitTurn(method string, p protocol.AgentParams) (r *run.Run, fre
 	request, err := a.turnRequest(p)
 	_, refused := errors.AsType[*protocol.Error](err)
 	if _, unroutable := delivery.Undeliverable(err); err != nil && !unroutable && !refused {
-		return nil, false, protocol.Invalid("invalid %s params: %v", method, err)
+		return nil, false, protocol.InvalidParams(method, "%v", err)
 	} else if err != nil {
 		return nil, false, err
 	}

@@ -64,7 +64,7 @@ func (a *API) chatAbort(ctx context.Context, p protocol.AbortParams) (protocol.A
 	if p.RunID == "" {
 		ref, err := session.ParseKey(a.Config.Get(), "", p.SessionKey)
 		if err != nil {
-			return result, protocol.Invalid("invalid chat.abort params: %v", err)
+			return result, protocol.InvalidParams("chat.abort", "%v", err)
 		}
 		line, err := queue.Line(a.DB, ref.Key)
 		if err != nil {
@@ -110,7 +110,7 @@ type historyMessage struct {
 func (a *API) chatHistory(_ context.Context, p protocol.HistoryParams) (history, error) {
 	ref, err := session.ParseKey(a.Config.Get(), "", p.SessionKey)
 	if err != nil {
-		return history{}, protocol.Invalid("invalid chat.history params: %v", err)
+		return history{}, protocol.InvalidParams("chat.history", "%v", err)
 	}
 	result := history{SessionKey: ref.Key, Messages: []historyMessage{}, ThinkingLevel: "off"}
 	s, err := session.Find(a.DB, ref.Key)

@@ -104,7 +104,7 @@ func (a *API) cronList(_ context.Context, p protocol.CronListParams) (json.RawMe
 	case p.Enabled == "disabled":
 		filter.Enabled = new(false)
 	case p.Enabled != "" && p.Enabled != "all":
-		return nil, protocol.Invalid("invalid cron.list params: enabled must be all, enabled or disabled")
+		return nil, protocol.InvalidParams("cron.list", "enabled must be all, enabled or disabled")
 	}
 	return a.listJobs(filter, p.Compact)
 }
@@ -173,7 +173,7 @@ func (a *API) cronRun(_ context.Context, p protocol.CronRunParams) (result proto
 		return result, err
 	}
 	if !slices.Contains([]string{"", "force", cron.IfDue, cron.IfEnabled}, p.Mode) {
-		return result, protocol.Invalid("invalid cron.run params: mode must be force, due or if-enabled")
+		return result, protocol.InvalidParams("cron.run", "mode must be force, due or if-enabled")
 	}
 	runID, err := a.Cron.RunNow(ref, p.Mode)
 	if errors.Is(err, cron.ErrDisabled) || errors.Is(err, cron.ErrNotDue) || errors.Is(err, cron.ErrAlreadyRunning) {

@@ -69,7 +69,7 @@ func (a *API) cronSetScratch(ctx context.Context, params json.RawMessage) (proto
 	// Decode reads null as missing, and here only null is to remove anything.
 	var content *string
 	if json.Unmarshal([]byte(gjson.GetBytes(params, "content").Raw), &content) != nil {
-		return protocol.CronScratch{}, protocol.Invalid("invalid cron.scratch.set params: content must be text, or null to remove it")
+		return protocol.CronScratch{}, protocol.InvalidParams("cron.scratch.set", "content must be text, or null to remove it")
 	}
 	return ofJob(a, func(r *cron.Record) (protocol.CronScratch, error) {
 		notes, changed, err := a.Cron.SetScratch(r, content, p.ExpectedRevision)
@@ -88,7 +88,7 @@ func (a *API) cronNextCheck(_ context.Context, p protocol.CronNextCheckParams) (
 	}
 	asked, err := duration.Parse(p.In, 0)
 	if err != nil {
-		return nil, protocol.Invalid("invalid cron.nextCheck params: in: %v", err)
+		return nil, protocol.InvalidParams("cron.nextCheck", "in: %v", err)
 	}
 	pause, err := a.Cron.NextCheck(ref, asked)
 	return object{"ok": true, "in": duration.Format(pause)}, err

@@ -40,7 +40,7 @@ type switchParams struct {
 func (a *API) wake(_ context.Context, p protocol.WakeParams) (protocol.OK, error) {
 	text := strings.TrimSpace(p.Text)
 	if p.Mode != "now" && p.Mode != "next-heartbeat" || text == "" {
-		return protocol.OK{}, protocol.Invalid("invalid wake params: mode must be now or next-heartbeat, and text must not be blank")
+		return protocol.OK{}, protocol.InvalidParams("wake", "mode must be now or next-heartbeat, and text must not be blank")
 	}
 	// Heartbeats may never come to a session that is named, so it is woken at once.
 	return protocol.OK{OK: true}, a.Heartbeat.Wake(p.SessionKey, text, p.Mode == "now" || p.SessionKey != "")

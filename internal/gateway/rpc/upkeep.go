@@ -16,7 +16,7 @@ import (
 
 func (a *API) logsTail(_ context.Context, p protocol.LogsParams) (logfile.Tail, error) {
 	if p.Cursor != nil && *p.Cursor < 0 || p.Limit < 0 || p.MaxBytes < 0 {
-		return logfile.Tail{}, protocol.Invalid("invalid logs.tail params: cursor, limit and maxBytes cannot be negative")
+		return logfile.Tail{}, protocol.InvalidParams("logs.tail", "cursor, limit and maxBytes cannot be negative")
 	}
 	limit, maxBytes := min(cmp.Or(p.Limit, 500), protocol.MaxLogLines), min(cmp.Or(p.MaxBytes, 250_000), protocol.MaxLogBytes)
 	tail, err := logfile.Read(a.Config.Get().Paths.Log(), p.Cursor, limit, int64(maxBytes))

@@ -28,7 +28,7 @@ func newLaunch(backend config.CLIBackend, inherited []string, target model.Targe
 		l.system += toolsNote
 	}
 	l.argv = []string{
-		cmp.Or(strings.TrimSpace(backend.Command), "claude"), "--print", "--verbose", "--model=" + modelName(target.ID),
+		backend.Program(), "--print", "--verbose", "--model=" + modelName(target.ID),
 		"--input-format", "stream-json", "--output-format", "stream-json", "--include-partial-messages",
 		// Settings bring hooks, plugins and API keys. The login is not among them.
 		"--setting-sources", "", "--tools", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",

@@ -1,13 +1,34 @@
-// Package plainjson writes JSON as JavaScript does: <, > and & stand for themselves.
+// Package plainjson writes JSON as JavaScript does, and names its types.
 package plainjson
 
 import (
 	"encoding/json"
 	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
+	"reflect"
 )
 
 var options = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
-// Marshal is json.Marshal without the escapes for HTML.
+// Marshal is json.Marshal without the escapes for HTML: <, > and & stand for themselves.
 func Marshal(value any) ([]byte, error) { return jsonv2.Marshal(value, options) }
+
+// TypeName is what JSON Schema calls the values of a Go type.
+func TypeName(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return TypeName(t.Elem())
+	case reflect.String:
+		return "string"
+	case reflect.Bool:
+		return "boolean"
+	case reflect.Float32, reflect.Float64:
+		return "number"
+	case reflect.Slice, reflect.Array:
+		return "array"
+	case reflect.Struct, reflect.Map:
+		return "object"
+	default:
+		return "integer"
+	}
+}

@@ -97,15 +97,23 @@ func FindProgram(name string, env []string) (string, error) {
 	if path == "" {
 		path = os.Getenv("PATH")
 	}
-	for _, dir := range filepath.SplitList(path) {
+	if found := SearchPath(filepath.SplitList(path), name); found != "" {
+		return found, nil
+	}
+	return "", fmt.Errorf("start %s: %w (%s); install it or give its full path", name, exec.ErrNotFound, path)
+}
+
+// SearchPath returns the program of that name in the first of the absolute dirs that has one, or "".
+func SearchPath(dirs []string, name string) string {
+	for _, dir := range dirs {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
 		if found, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return found, nil
+			return found
 		}
 	}
-	return "", fmt.Errorf("start %s: %w (%s); install it or give its full path", name, exec.ErrNotFound, path)
+	return ""
 }
 
 // Getenv returns the value that a command started with env has for a variable.

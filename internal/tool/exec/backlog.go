@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
 	"github.com/openclawgo/openclaw-go/internal/tool"
@@ -48,7 +47,7 @@ func (b *backlog) unread(final bool) string {
 	fresh := b.kept[max(b.read-b.dropped, 0):]
 	skipped := max(b.dropped-b.read, 0)
 	if !final {
-		fresh = wholeRunes(fresh)
+		fresh = clip.Whole(fresh)
 	}
 	b.read += skipped + int64(len(fresh))
 	text := clean(fresh)
@@ -59,16 +58,6 @@ func (b *backlog) unread(final bool) string {
 		return fmt.Sprintf("[... %d bytes left out; process log has the latest of them ...]\n%s", skipped, text)
 	}
 	return text
-}
-
-// wholeRunes leaves out a last character whose other bytes are still to come.
-func wholeRunes(data []byte) []byte {
-	for i := len(data) - 1; i >= max(len(data)-utf8.UTFMax, 0); i-- {
-		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
-			return data[:i]
-		}
-	}
-	return data
 }
 
 // lines returns up to limit lines from line first on, or the last ones if first is zero.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
 	"github.com/openclawgo/openclaw-go/internal/config"
+	"github.com/openclawgo/openclaw-go/internal/sys/backoff"
 	"github.com/openclawgo/openclaw-go/internal/tool"
 )
 
@@ -71,7 +72,7 @@ func (s *server) linkOf(scope *tool.Scope) *link {
 // failed notes a start that did not work. The caller holds the pool's lock.
 func (s *server) failed(err error, timedOut bool) {
 	s.failure, s.timedOut = err, timedOut
-	s.backoff = min(max(2*s.backoff, firstBackoff), maxBackoff)
+	s.backoff = backoff.Next(s.backoff, firstBackoff, maxBackoff)
 	s.retryAt = time.Now().Add(s.backoff)
 }
 

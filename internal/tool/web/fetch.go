@@ -118,8 +118,8 @@ func (p page) excerpt(offset, limit int) (string, error) {
 	if offset > 0 && offset >= total {
 		return "", run.Fail(run.Invalid, "offset %d is past the end: the page has %d characters", offset, total)
 	}
-	rest := p.text[span(p.text, offset):]
-	shown := clip.Head(rest, min(span(rest, limit), maxExcerpt))
+	rest := p.text[clip.Size(p.text, offset):]
+	shown := clip.Head(rest, min(clip.Size(rest, limit), maxExcerpt))
 	result := fence.Wrap(fetchSource, cmp.Or(shown, "(empty)"))
 	if end := offset + utf8.RuneCountInString(shown); end < total {
 		result += fmt.Sprintf("\n[Characters %d-%d of %d shown. Continue with offset=%[2]d.]", offset, end, total)
@@ -127,16 +127,6 @@ func (p page) excerpt(offset, limit int) (string, error) {
 		result += "\n[The page goes on, but is cut here at the size limit, tools.web.fetch.maxResponseBytes.]"
 	}
 	return result, nil
-}
-
-// span returns how many bytes the first characters of text take.
-func span(text string, characters int) int {
-	for i := range text {
-		if characters--; characters < 0 {
-			return i
-		}
-	}
-	return len(text)
 }
 
 // shelf keeps a run's latest pages, so that an offset refers to the text that the

@@ -9,6 +9,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/sys/backoff"
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
 )
 
@@ -154,7 +155,7 @@ func (st *station) run(ctx context.Context) {
 		if st.lost(failure) {
 			pause = 0
 		}
-		pause = min(max(2*pause, firstPause), limit)
+		pause = backoff.Next(pause, firstPause, limit)
 		if st.retry.Wait(ctx, max(pause, failure.RetryAfter)) {
 			pause = 0
 		}

@@ -97,7 +97,7 @@ func (g *Gmail) portProblem(err error) error {
 
 // Watch keeps gog running and Google's watch renewed, until ctx ends.
 func (g *Gmail) Watch(ctx context.Context, procs *proc.Scope, log *slog.Logger, report Report) {
-	var tries backoff
+	var pause time.Duration
 	for exposed := !g.tunnelled(); ctx.Err() == nil; {
 		if err := g.Check(); err != nil {
 			// Looking again starts nothing.
@@ -114,7 +114,7 @@ func (g *Gmail) Watch(ctx context.Context, procs *proc.Scope, log *slog.Logger, 
 		}
 		began := time.Now()
 		// gog cannot serve without the state that a start leaves, which may be why it keeps exiting.
-		err := g.session(ctx, procs, log, report, tries.failures > 1)
+		err := g.session(ctx, procs, log, report, pause > firstPause)
 		switch {
 		case ctx.Err() != nil:
 		case errors.As(err, new(blockage)):
@@ -122,7 +122,8 @@ func (g *Gmail) Watch(ctx context.Context, procs *proc.Scope, log *slog.Logger, 
 			bell.Sleep(ctx, blockedPause)
 		default:
 			report(Retrying, err)
-			bell.Sleep(ctx, tries.after(began))
+			pause = nextPause(pause, began)
+			bell.Sleep(ctx, pause)
 		}
 	}
 }

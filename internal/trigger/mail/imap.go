@@ -52,7 +52,7 @@ func (m *mailbox) watch(ctx context.Context, report Report) {
 		report(Blocked, fmt.Errorf("%w; then save the config or restart the gateway", err))
 		return
 	}
-	var tries backoff
+	var pause time.Duration
 	for badLogins := 0; ; {
 		began := time.Now()
 		err := m.session(ctx, func() { badLogins = 0; report(Watching, nil) })
@@ -67,7 +67,7 @@ func (m *mailbox) watch(ctx context.Context, report Report) {
 			return
 		}
 		report(Retrying, err)
-		if !bell.Sleep(ctx, tries.after(began)) {
+		if pause = nextPause(pause, began); !bell.Sleep(ctx, pause) {
 			return
 		}
 	}

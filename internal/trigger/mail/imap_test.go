@@ -162,12 +162,13 @@ func TestAWrongPasswordStopsTheWatcherUntilTheConfigChanges(t *testing.T) {
 }
 
 func TestPausesGrowAndStartAgainAfterASteadyRun(t *testing.T) {
-	var b backoff
+	var last time.Duration
 	var pauses []time.Duration
 	for range 100 {
-		pauses = append(pauses, b.after(time.Now()))
+		last = nextPause(last, time.Now())
+		pauses = append(pauses, last)
 	}
-	if got := fmt.Sprint(pauses[:3], pauses[99], b.after(time.Now().Add(-time.Hour))); got != "[2s 4s 8s] 5m0s 2s" {
+	if got := fmt.Sprint(pauses[:3], pauses[99], nextPause(last, time.Now().Add(-time.Hour))); got != "[2s 4s 8s] 5m0s 2s" {
 		t.Error(got)
 	}
 }

@@ -3,8 +3,6 @@ package mail
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/url"
@@ -89,7 +87,7 @@ func (g *Gmail) complete(s Setup) error {
 	if token := endpoint.Query().Get("token"); token != "" {
 		g.PushToken = config.Plain(token)
 	}
-	g.HookToken, g.PushToken = cmp.Or(g.HookToken, newToken()), cmp.Or(g.PushToken, newToken())
+	g.HookToken, g.PushToken = cmp.Or(g.HookToken, config.Plain(config.NewToken())), cmp.Or(g.PushToken, config.Plain(config.NewToken()))
 	if g.Tailscale.Mode == "" && s.PushEndpoint != "" {
 		g.Tailscale.Mode = "off"
 	}
@@ -109,12 +107,6 @@ func (g *Gmail) SettlePaths() {
 	if g.Tailscale.Path = "/" + strings.Trim(cmp.Or(g.Tailscale.Path, g.Serve.Path), "/"); g.Tailscale.Target == "" {
 		g.Serve.Path = "/"
 	}
-}
-
-func newToken() config.Secret {
-	var random [24]byte
-	rand.Read(random[:])
-	return config.Plain(hex.EncodeToString(random[:]))
 }
 
 // locateTopic takes the project from the flag, the topic's path, or gog's OAuth client,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/store"
+	"github.com/openclawgo/openclaw-go/internal/sys/backoff"
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
 	"github.com/openclawgo/openclaw-go/internal/sys/proc"
 	"github.com/openclawgo/openclaw-go/internal/trigger/hook"
@@ -143,16 +144,12 @@ const (
 	steadyAfter = time.Minute
 )
 
-// backoff counts failures in a row.
-type backoff struct{ failures int }
-
-// after returns the pause after the failure of a try that began at a time.
-func (b *backoff) after(began time.Time) time.Duration {
+// nextPause follows the last pause, and the failure of a try that began at a time.
+func nextPause(last time.Duration, began time.Time) time.Duration {
 	if time.Since(began) >= steadyAfter {
-		b.failures = 0
+		last = 0
 	}
-	b.failures++
-	return min(firstPause<<min(b.failures-1, 10), longestPause)
+	return backoff.Next(last, firstPause, longestPause)
 }
 
 // blockage is a failure that trying again will not mend.
