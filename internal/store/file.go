@@ -6,10 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
-	"path/filepath"
-
-	"modernc.org/sqlite"
 )
 
 // ErrNewer marks a database in a format that this release does not know.
@@ -26,9 +22,8 @@ func checkFormat(version int) error {
 // withFile reads an SQLite file without migrating or changing it, beside any writer.
 // This process must not have it open otherwise.
 func withFile(path string, read func(*sql.DB) error) error {
-	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?mode=ro&_pragma=busy_timeout(10000)")
+	db, err := openPool(path, "ro")
 	if err == nil {
-		db := sql.OpenDB(keepingFiles{connector})
 		err = errors.Join(read(db), db.Close())
 	}
 	if err != nil {

@@ -19,20 +19,18 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// maxReaders bounds the connections that read, each of which has its own page cache.
-const maxReaders = 4
-
 // lockPatience is how long a connection waits for another process's lock.
 const lockPatience = 10 * time.Second
 
 // sqliteEngine is a file that the processes of one machine share.
 type sqliteEngine struct {
-	path string
-	pool *sql.DB
+	path    string
+	readers *readers
 	// conn is the one connection that writes, and mode its PRAGMA synchronous.
-	conn             *sql.Conn
-	mode             string
-	reading, writing statements
+	conn    *sql.Conn
+	pool    *sql.DB
+	mode    string
+	writing statements
 }
 
 // Open opens the SQLite database at path, creating and migrating it as needed.
@@ -57,22 +55,34 @@ func (e *sqliteEngine) connect() error {
 	}
 	// Where there is no fdatasync this fails, and SQLite keeps to fsync.
 	_, _ = sqlite.Fdatasync(true)
-	options := url.Values{"_pragma": {
-		fmt.Sprintf("busy_timeout(%d)", lockPatience.Milliseconds()), "journal_mode(WAL)", "journal_size_limit(8388608)",
-		"temp_store(MEMORY)", "cache_size(-1024)", "fullfsync(1)",
-	}}
-	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?" + options.Encode())
+	const inMemory, smallCache = "temp_store(MEMORY)", "cache_size(-1024)"
+	reading, err := openPool(e.path, "ro", inMemory, smallCache)
 	if err != nil {
 		return err
 	}
-	e.pool = sql.OpenDB(keepingFiles{connector})
-	e.pool.SetMaxOpenConns(1 + maxReaders)
-	e.pool.SetMaxIdleConns(maxReaders)
-	if e.conn, err = e.pool.Conn(context.Background()); err != nil {
-		return errors.Join(err, e.pool.Close())
+	if e.pool, err = openPool(e.path, "rw", inMemory, smallCache, "journal_mode(WAL)", "journal_size_limit(8388608)", "fullfsync(1)"); err != nil {
+		return errors.Join(err, reading.Close())
 	}
-	e.reading.prepare, e.writing.prepare = e.pool.PrepareContext, e.conn.PrepareContext
+	e.readers = newReaders(reading)
+	// Each connection parses the schema, which is most of what opening one costs.
+	var opening sync.WaitGroup
+	opening.Go(func() { _ = reading.Ping() }) // The first query tries again, and reports a failure.
+	e.conn, err = e.pool.Conn(context.Background())
+	if opening.Wait(); err != nil {
+		return errors.Join(err, reading.Close(), e.pool.Close())
+	}
+	e.writing.prepare = e.conn.PrepareContext
 	return nil
+}
+
+// openPool returns connections to a file, none of which is open yet.
+func openPool(path, mode string, pragmas ...string) (*sql.DB, error) {
+	options := url.Values{"mode": {mode}, "_pragma": append(pragmas, fmt.Sprintf("busy_timeout(%d)", lockPatience.Milliseconds()))}
+	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?" + options.Encode())
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(keepingFiles{connector}), nil
 }
 
 // keepingFiles has SQLite leave its side files in place when the database is
@@ -123,7 +133,7 @@ func createPrivate(path string) error {
 }
 
 func (e *sqliteEngine) query(query string, args []any) (rows, error) {
-	return e.reading.query(query, args)
+	return e.readers.query(query, args)
 }
 
 func (e *sqliteEngine) queryTx(query string, args []any) (rows, error) {
@@ -189,40 +199,6 @@ func (e *sqliteEngine) upgrade(tx *Tx, script string, format int) error {
 
 func (e *sqliteEngine) close() error {
 	e.writing.close()
-	e.reading.close()
-	return errors.Join(e.conn.Close(), e.pool.Close())
-}
-
-// statements keeps each query prepared, which halves the cost of a short one.
-type statements struct {
-	prepare func(context.Context, string) (*sql.Stmt, error)
-	cache   sync.Map
-}
-
-func (s *statements) get(query string) (*sql.Stmt, error) {
-	if stmt, ok := s.cache.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	stmt, err := s.prepare(context.Background(), query)
-	if err != nil {
-		return nil, err
-	}
-	if first, lost := s.cache.LoadOrStore(query, stmt); lost {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (s *statements) query(query string, args []any) (rows, error) {
-	stmt, err := s.get(query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.Query(args...) //nolint:rowserrcheck // Each and One check it.
-}
-
-func (s *statements) close() {
-	for _, stmt := range s.cache.Range {
-		_ = stmt.(*sql.Stmt).Close()
-	}
+	// The writer goes last: only it can move the write-ahead log into the database.
+	return errors.Join(e.readers.close(), e.conn.Close(), e.pool.Close())
 }

@@ -8,7 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/store/storetest"
@@ -58,5 +61,41 @@ func TestAFileThatCannotBeUsedIsLeftAsItIs(t *testing.T) {
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) || !bytes.Equal(before, after) {
 			t.Errorf("want %q and no change; got %v, unchanged: %v", want, err, bytes.Equal(before, after))
 		}
+	}
+}
+
+func TestQuickQueriesShareAConnectionAndASlowOneHoldsUpNone(t *testing.T) {
+	path := tempPath(t)
+	synctest.Test(t, func(t *testing.T) {
+		db := storetest.OpenAt(t, path)
+		var queries sync.WaitGroup
+		ask := func() {
+			for range 20 {
+				queries.Go(func() { names(t, db) })
+			}
+			queries.Wait()
+		}
+		if ask(); db.Readers() != 1 {
+			t.Errorf("quick queries opened %d connections", db.Readers())
+		}
+		for _, err := range store.Each(db, store.Column[int], `SELECT 1`) {
+			must(t, err)
+			began := time.Now()
+			if ask(); time.Since(began) > time.Millisecond {
+				t.Errorf("beside an open query, others waited %s", time.Since(began))
+			}
+		}
+	})
+}
+
+func TestAClosedDatabaseIsWholeWithoutItsSideFiles(t *testing.T) {
+	path, copied := tempPath(t), tempPath(t)
+	db, err := store.Open(path)
+	must(t, err)
+	must(t, db.Write(func(tx *store.Tx) error { return store.SetFact(tx, "kept", 1) }))
+	names(t, db)
+	must(t, errors.Join(db.Close(), os.Rename(path, copied)))
+	if got := names(t, storetest.OpenAt(t, copied)); got != "kept" {
+		t.Errorf("the file alone holds %q", got)
 	}
 }
