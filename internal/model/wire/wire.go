@@ -40,6 +40,8 @@ func NewClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns = 4 * idleConnsPerHost
 	transport.MaxIdleConnsPerHost = idleConnsPerHost
+	// The tools alone fill the default twice over, which would split every request.
+	transport.WriteBufferSize = 16 << 10
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
 	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
 }
