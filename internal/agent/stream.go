@@ -33,8 +33,11 @@ func (s *stream) restart() { *s = stream{observer: s.observer} }
 func (s *stream) end() { s.show(reply.Spoken(reply.Visible(string(s.raw)))) }
 
 func (s *stream) show(text string) {
-	if delta, grew := strings.CutPrefix(text, s.shown); grew && delta != "" {
-		s.shown = text
-		s.observer.Said(text, delta)
+	if strings.HasPrefix(s.shown, text) {
+		return
 	}
+	// What was shown may have turned out to be notes, and then all of text is new.
+	delta := strings.TrimPrefix(text, s.shown)
+	s.shown = text
+	s.observer.Said(text, delta)
 }

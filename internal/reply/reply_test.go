@@ -13,6 +13,10 @@ func TestVisibleRemovesNotes(t *testing.T) {
 		{"an unclosed block", "Done. <think>and now", "Done."},
 		{"an empty element", "<think/>Done", "Done"},
 		{"a stray closing tag", "</think>\nDone", "Done"},
+		{"a block that the template opened", "hm, let me see\n</think>\n\n3 new orders", "3 new orders"},
+		{"a closing tag after the answer", "Done</think>\n", "Done"},
+		{"a closing tag in a sentence", "It leaks </think> tags", "It leaks  tags"},
+		{"Claude's name for it", "<antThinking>hm</antThinking>Done", "Done"},
 		{"a final wrapper", "<think>a</think>\n<final> Done </final>", "Done"},
 		{"directives", "[[reply_to_current]] Hi[[ reply_to: 12 ]]", "Hi"},
 		{"a fence within notes", "<think>\n```\n</think>Done", "Done"},
@@ -50,9 +54,9 @@ func TestPartialHoldsBackOnlyWhatIsUndecided(t *testing.T) {
 
 func TestPartialOnlyGrows(t *testing.T) {
 	pieces := []string{
-		"<think>", "</think>", "<final>", "</final>", "<think a=", "<", ">", "/", "<b>", "</b>", "[[reply_to", "[", "]", "]]",
+		"<think>", "<think>x</think>", "<final>", "</final>", "<think a=", "<", ">", "/", "<b>", "</b>", "[[reply_to", "[", "]", "]]",
 		"`", "``", "```", "~~~", "~", "\n", "\n", "\n", "\r\n", " ", "\u2003", "NO_REPLY", "NO_REPLY", "no", "HEARTBEAT_OK", "**", "x", "é", "😀",
-		strings.Repeat("`", maxSpanTicks),
+		strings.Repeat("`", maxSpanTicks), ". ", ". ", `NO\_REPLY`, `{"action":`, `"NO_REPLY"}`,
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 20000 {
@@ -78,6 +82,10 @@ func TestSpokenAppliesTheSilenceRule(t *testing.T) {
 	for text, want := range map[string]string{
 		" no_reply\n": "", "**NO_REPLY**.": "", "<b>NO_REPLY</b>": "", "<NO_REPLY>": "", "```\nNO_REPLY\n```": "",
 		"NO_REPLY\nNO_REPLY": "", "**HEARTBEAT_OK**": "", "": "", "👍": "👍", "No reply": "No reply",
+		`NO\_REPLY`: "", `HEARTBEAT\_OK`: "", "NO_REPLY NO_REPLY": "", "{\n  \"action\": \"NO_REPLY\"\n}": "",
+		"Disk 97% full. NO_REPLY":       "Disk 97% full.",
+		"NO_REPLYDisk full":             "Disk full",
+		"It answers NO_REPLY":           "It answers NO_REPLY",
 		"Disk 97% full\nNO_REPLY":       "Disk 97% full",
 		"`NO_REPLY`\r\n\r\nDisk full":   "Disk full",
 		"The NO_REPLY filter is broken": "The NO_REPLY filter is broken",

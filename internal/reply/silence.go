@@ -10,21 +10,48 @@ import (
 const (
 	noReply     = "NO_REPLY"
 	HeartbeatOK = "HEARTBEAT_OK"
+	// envelope is NO_REPLY as some models put it, who take it for a command.
+	envelope = `{"action":"NO_REPLY"}`
 )
 
 // Spoken returns what is to be said of text, trimmed; "" means nothing. A text
 // that is only NO_REPLY or HEARTBEAT_OK, in any case and with any markup or
-// punctuation around it, is silent. NO_REPLY on a first or last line of its own
-// is dropped. Within a sentence a token is an ordinary word.
+// punctuation around it, is silent. NO_REPLY is dropped from a first or last line
+// of its own, after the last sentence, and where the first word is glued to it.
+// Within a sentence a token is an ordinary word.
 func Spoken(text string) string {
-	if isToken(text, noReply) {
+	if isToken(text, noReply) || compact(text) == envelope {
 		return ""
 	}
 	text = dropLastTokenLines(dropFirstTokenLines(strings.TrimSpace(text)))
+	if last := lastSentence(text); isToken(text[last:], noReply) {
+		text = strings.TrimSpace(text[:last])
+	}
+	if rest, glued := strings.CutPrefix(text, noReply); glued && startsWithWord(rest) {
+		text = rest
+	}
 	if isToken(text, noReply) || isToken(text, HeartbeatOK) {
 		return ""
 	}
 	return text
+}
+
+// compact returns text without its spaces, unless it is far too long for an envelope.
+func compact(text string) string {
+	if len(text) > 4*len(envelope) {
+		return text
+	}
+	return strings.Join(strings.Fields(text), "")
+}
+
+// lastSentence returns where the last sentence or line of text starts.
+func lastSentence(text string) int {
+	for i := len(text); i > 1; i-- {
+		if text[i-1] == '\n' || text[i-1] == ' ' && strings.IndexByte(".!?", text[i-2]) >= 0 {
+			return i
+		}
+	}
+	return 0
 }
 
 func dropFirstTokenLines(text string) string {
@@ -96,9 +123,21 @@ func cutLastAcks(text string) string {
 	}
 }
 
+// isToken reports whether text has a token, once or more, and nothing else but decoration.
 func isToken(text, token string) bool {
-	rest, ok := cutToken(text, token)
-	return ok && skipDecoration(rest) == ""
+	rest, found := cutTokens(text, token)
+	return found && rest == ""
+}
+
+// cutTokens removes all the tokens and decoration that text starts with.
+func cutTokens(text, token string) (rest string, found bool) {
+	for {
+		after, ok := cutToken(text, token)
+		if !ok {
+			return skipDecoration(text), found
+		}
+		text, found = after, true
+	}
 }
 
 // mayBeToken reports whether more text could make isToken true.
@@ -106,15 +145,21 @@ func mayBeToken(text, token string) bool {
 	if tag := strings.LastIndexByte(text, '<'); tag >= 0 && formatTagLength(text[tag:]+">") == len(text)-tag+1 {
 		text = text[:tag]
 	}
-	return hasPrefixFold(token, skipDecoration(text)) || isToken(text, token)
+	rest, _ := cutTokens(text, token)
+	return hasPrefixFold(token, rest) || hasPrefixFold(escaped(token), rest)
 }
 
 func cutToken(text, token string) (rest string, ok bool) {
 	if text = skipDecoration(text); !hasPrefixFold(text, token) {
-		return "", false
+		if token = escaped(token); !hasPrefixFold(text, token) {
+			return "", false
+		}
 	}
 	return text[len(token):], true
 }
+
+// escaped is a token as a model writes it that minds its Markdown.
+func escaped(token string) string { return strings.Replace(token, "_", `\_`, 1) }
 
 func skipDecoration(text string) string {
 	return skipWhile(text, func(r rune) bool { return !isWordRune(r) })

@@ -34,7 +34,7 @@ func readTag(text string) (kind tagKind, size int) {
 }
 
 func readElement(text string) (tagKind, int) {
-	names := []string{"think", "thinking", "thought", "final"}
+	names := []string{"think", "thinking", "thought", "antthinking", "antml:think", "antml:thinking", "antml:thought", "final"}
 	body, closing := strings.CutPrefix(text[1:], "/")
 	end := strings.IndexAny(body, " \t/<>\n")
 	if end < 0 {

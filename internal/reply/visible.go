@@ -14,7 +14,8 @@ import (
 const maxSpanTicks = 8
 
 // Visible returns text without reasoning blocks, <final> wrappers and reply
-// directives, trimmed. A reasoning block that is never closed runs to the end.
+// directives, trimmed. A reasoning block that is never closed runs to the end, and one
+// that was never opened, as a chat template had done that, from the start.
 // Code spans and fenced code are left as they are.
 func Visible(text string) string {
 	return (&scanner{rest: text}).scan()
@@ -22,14 +23,17 @@ func Visible(text string) string {
 
 // Partial is what can be shown of a reply that is still streaming. It holds back
 // a tail that may turn out to be a tag or a silence token, so each result is a
-// prefix of every later one, and of Spoken(Visible(whole)).
+// prefix of every later one, and of Spoken(Visible(whole)), up to the end of a
+// block that was never opened.
 func Partial(textSoFar string) string {
 	text := (&scanner{rest: clip.Whole(textSoFar), streaming: true}).scan()
 	if last := strings.LastIndexByte(text, '\n') + 1; mayBeToken(text[last:], noReply) {
 		text = text[:last]
+	} else if last = lastSentence(text); mayBeToken(text[last:], noReply) {
+		text = text[:last]
 	}
 	text = Spoken(text)
-	if mayBeToken(text, noReply) || mayBeToken(text, HeartbeatOK) {
+	if mayBeToken(text, noReply) || mayBeToken(text, HeartbeatOK) || strings.HasPrefix(envelope, compact(text)) {
 		return ""
 	}
 	return text
@@ -80,9 +84,17 @@ func (s *scanner) tag() {
 		s.keep(1)
 	case kind == opensNotes:
 		s.rest = afterNotes(s.rest[size:])
+	case kind == closesNotes && s.endsNotes(s.rest[size:]):
+		*s = scanner{rest: s.rest[size:], streaming: s.streaming}
 	default:
 		s.rest = s.rest[size:]
 	}
+}
+
+// endsNotes reports whether a closing tag that nothing has opened parts notes from
+// an answer. One between spaces is a word in a sentence.
+func (s *scanner) endsNotes(after string) bool {
+	return strings.TrimSpace(after) != "" && (after[0] != ' ' || !strings.HasSuffix(s.out.String(), " "))
 }
 
 // afterNotes returns what follows the tag that closes a reasoning block.
