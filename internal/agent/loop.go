@@ -68,6 +68,10 @@ func (t *Turn) Run(ctx context.Context) (run.Outcome, error) {
 		return outcome, err
 	}
 	outcome.Text, outcome.StopReason = reply.Visible(answer.Text()), answer.StopReason
+	if outcome.Text == "" && answer.StopReason == transcript.StopLength {
+		return outcome, run.Fail(run.Other, "model %s reached its limit of output tokens before it had said anything: "+
+			"raise its maxTokens in the config, or choose a lower thinking level", t.walk.Current())
+	}
 	return outcome, t.refusal()
 }
 
