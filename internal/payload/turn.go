@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -47,7 +48,7 @@ func (t *Turns) Execute(ctx context.Context, attempt *Attempt) Result {
 	err = attempt.Commit(ctx, func(tx *store.Tx) (err error) {
 		s, err = session.Begin(tx, attempt.Config, &attempt.Run, func(events []session.Event) string { return plan.Prompt(events, tx.Now()) })
 		if err == nil && attempt.Run.Payload.Turn.Inbox != "" {
-			err = narrow(tx, turn)
+			err = cmp.Or(narrow(tx, turn), markReminder(tx, turn))
 		}
 		if err != nil || attempt.Run.Epoch == 1 {
 			return err
@@ -86,6 +87,16 @@ func narrow(q store.Querier, turn *agent.Turn) error {
 	}
 	turn.Request.Payload.Turn = &narrowed
 	return nil
+}
+
+// markReminder notes on a heartbeat's turn that it is shown a job's words.
+func markReminder(q store.Querier, turn *agent.Turn) (err error) {
+	if turn.Request.Source == run.Heartbeat {
+		marked := *turn.Request.Payload.Turn
+		marked.Reminder, err = session.Reminded(q, turn.Request.ID)
+		turn.Request.Payload.Turn = &marked
+	}
+	return err
 }
 
 // addResults gives a turn that has been woken the results that it waited for. Only

@@ -132,7 +132,7 @@ type Turn struct {
 	Public bool `json:"public,omitempty"`
 	// Unattended means that no person asked for the turn or waits for it.
 	Unattended bool `json:"unattended,omitempty"`
-	// Reminder means that whatever the turn says, however short, is for the user.
+	// Reminder means that the turn passes on a job's words. Whatever it says, however short, is for the user.
 	Reminder bool `json:"reminder,omitempty"`
 	// Inbox is the session whose system events the turn is shown, if any.
 	Inbox string `json:"inbox,omitempty"`

@@ -104,6 +104,11 @@ func ToolLimits(q store.Querier, runID string) ([][]string, error) {
 	}, `SELECT DISTINCT outside FROM inbox WHERE run_id = $1 AND outside <> 'null'`, runID)
 }
 
+// Reminded reports whether a job has left any of the events that a run has been shown.
+func Reminded(q store.Querier, runID string) (bool, error) {
+	return store.One(q, store.Column[bool], `SELECT TRUE FROM inbox WHERE run_id = $1 AND reminder LIMIT 1`, runID)
+}
+
 // Waiting returns the oldest events of a session that no run has been shown.
 func Waiting(q store.Querier, key string) ([]Event, error) {
 	return store.All(q, func(row store.Row) (event Event, err error) {

@@ -104,3 +104,18 @@ func TestHeartbeatsTokenSilencesAJobButNotAReminder(test *testing.T) {
 	t.First(check.Send, "Water the fern")
 	t.That(len(t.Seen(check.Send, "")) == 2 && len(t.Seen(check.Send, "HEARTBEAT_OK")) == 0, "two messages, without the token")
 }
+
+func TestHeartbeatSetsOffNoMoreOfItsKind(test *testing.T) {
+	test.Parallel()
+	const add = `@tool(cron {"action":"add","job":{"name":"more","schedule":{"kind":"every","everyMs":3600000},"payload":{"kind":"text","text":"fern"}}})@`
+	t := beatingGateway(test, `"every":"300ms"`)
+	t.OK("system", "event", "--mode", "now", "--text", `@tool(cron {"action":"wake","mode":"now","text":"again"})@`)
+	t.First("model", "this turn is a heartbeat already")
+
+	cronAdd(t, "fern", "--at", "1ms", "--wake", "next-heartbeat", "--system-event", "remind me every hour "+add)
+	t.First("model", "The schedule exists already")
+	t.Fails("more", "cron", "get", "more")
+
+	t.OK("system", "event", "--mode", "now", "--text", add)
+	t.Soon("the job that an event has asked for", func() bool { return t.CLI("cron", "get", "more").Code == 0 })
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
+	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/session"
 	"github.com/openclawgo/openclaw-go/internal/tool"
 )
@@ -82,6 +83,9 @@ func (r request) do() (json.RawMessage, error) {
 	if own := r.scope.Request.JobID; own != "" {
 		return r.doWithinJob(own)
 	}
+	if err := r.checkRunaway(); err != nil {
+		return nil, err
+	}
 	switch r.Action {
 	case "status":
 		return r.call(r.ctx, "cron.status", nil)
@@ -98,6 +102,18 @@ func (r request) do() (json.RawMessage, error) {
 	default:
 		return nil, fmt.Errorf("unknown action %q: use add, list, get, update, remove, run, runs, status, wake, scratch or help", r.Action)
 	}
+}
+
+// checkRunaway keeps a heartbeat from setting off more of its own kind, without end.
+func (r request) checkRunaway() error {
+	switch own := r.scope.Request; {
+	case own.Source != run.Heartbeat:
+	case r.Action == "wake":
+		return errors.New("refused: this turn is a heartbeat already, so do it now, or add a job for a later time")
+	case own.Payload.Turn.Reminder && (r.Action == "add" || r.Action == "run"):
+		return errors.New("refused: this turn passes on the reminder of a job. The schedule exists already, so just do the task")
+	}
+	return nil
 }
 
 func (r request) wake() (json.RawMessage, error) {
