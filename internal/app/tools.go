@@ -37,8 +37,10 @@ func (c *core) tools() []tool.Tool {
 }
 
 // sendForRun serves the message tool.
-func (c *core) sendForRun(ctx context.Context, runID string, want run.Delivery, text channel.Message, files ...channel.Attachment) (run.Sent, error) {
-	return c.Outbox.Send(ctx, want, delivery.Letter{ID: "tool:" + uuid.New().String(), RunID: runID, Purpose: delivery.ByAgent, Message: text, Attachments: files})
+func (c *core) sendForRun(ctx context.Context, by run.Request, want run.Delivery, text channel.Message, files ...channel.Attachment) (run.Sent, error) {
+	return c.Outbox.Send(ctx, want, delivery.Letter{
+		ID: "tool:" + uuid.New().String(), RunID: by.ID, Own: &by.Delivery, Purpose: delivery.ByAgent, Message: text, Attachments: files,
+	})
 }
 
 // callForRun serves the tools that use the gateway's methods.

@@ -58,6 +58,13 @@ type Driver interface {
 	Send(ctx context.Context, route run.Route, part Part) (Receipt, error)
 }
 
+// Locator is a Chat on which a chat has names that only the service can tell to be
+// the same, such as #ops and an id.
+type Locator interface {
+	// ChatID returns the id of the chat that a canonical route leads to.
+	ChatID(ctx context.Context, route run.Route) (string, error)
+}
+
 // Paced is a Chat whose service limits how fast an account may send.
 type Paced interface {
 	// Pace returns the limits on a canonical route's chat, and on the whole account.

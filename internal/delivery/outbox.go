@@ -44,6 +44,8 @@ type Letter struct {
 	Message channel.Message
 	// Attachments are fetched by Send, and join the message's Files.
 	Attachments []channel.Attachment
+	// Own, for Send, is where the result of the letter's run goes.
+	Own *run.Delivery
 	// Awaited means that a caller waits for the result, so tries are few.
 	Awaited bool
 	// inTurn marks the reply to a turn of the chat itself.
@@ -150,6 +152,9 @@ func (o *Outbox) Send(ctx context.Context, want run.Delivery, letter Letter) (se
 	}
 	if err != nil || letter.Message.Text == "" && len(letter.Message.Files)+len(letter.Attachments) == 0 {
 		return run.Sent{Status: run.Suppressed, Reason: run.NoVisiblePayload, Route: letter.Route}, err
+	}
+	if letter.Own != nil {
+		letter.Route = channels.respell(ctx, o.db, letter.Route, *letter.Own)
 	}
 	files, err := o.Keep(ctx, channels.Chats[letter.Route.Channel].Accounts[letter.Route.Account].MaxFileBytes, letter.Attachments...)
 	if err != nil {

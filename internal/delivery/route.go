@@ -2,10 +2,12 @@ package delivery
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/session"
 	"github.com/openclawgo/openclaw-go/internal/store"
@@ -121,4 +123,23 @@ func (c Channels) complete(q store.Querier, route run.Route, want run.Delivery, 
 	default:
 		return route, "", unroutable(run.NoTarget, "several channels are configured, so name one: %s", strings.Join(names, ", "))
 	}
+}
+
+// respell returns own's route if that leads to the same chat as a resolved route does,
+// so that a result is not sent where its agent has written already. A look-up that
+// fails leaves the route as it is.
+func (c Channels) respell(ctx context.Context, q store.Querier, route run.Route, own run.Delivery) run.Route {
+	locator, ok := c.Chats[route.Channel].Accounts[route.Account].Chat.(channel.Locator)
+	other, _, err := c.Resolve(q, own)
+	if !ok || err != nil || other.To == route.To || other.Channel != route.Channel || other.Account != route.Account || other.Thread != route.Thread {
+		return route
+	}
+	id, err := locator.ChatID(ctx, route)
+	if err != nil || id == "" {
+		return route
+	}
+	if otherID, err := locator.ChatID(ctx, other); err != nil || otherID != id {
+		return route
+	}
+	return other
 }

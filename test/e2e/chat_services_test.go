@@ -115,3 +115,22 @@ func TestTeamChatsAnswerAnnounceAndCatchUp(test *testing.T) {
 		})
 	}
 }
+
+func TestAChatUnderAnotherNameIsNotAnnouncedToTwice(test *testing.T) {
+	test.Parallel()
+	for name, start := range map[string]func(*testing.T) teamChat{"slack": slackChat, "discord": discordChat, "mattermost": mattermostChat} {
+		test.Run(name, func(test *testing.T) {
+			test.Parallel()
+			c := start(test)
+			t := check.Gateway(test, fmt.Sprintf(`{"channels": {"telegram": null, %q: %s}}`, c.name, c.config))
+			for _, tt := range []struct {
+				job, agent string
+				posts      int
+			}{{"#ops", "channel:" + c.room, 1}, {"channel:" + c.room, "#ops", 1}, {"#ops", "channel:" + c.direct, 2}} {
+				before := len(c.Posts())
+				t.OK(turnIn("report", fmt.Sprintf(`@tool(message {"message":"3 orders","target":%q})@ @say(Sent)@`, tt.agent), "--deliver", "--reply-channel", c.name, "--reply-to", tt.job)...)
+				t.That(len(c.Posts())-before == tt.posts, fmt.Sprint(tt.posts, " posts for ", tt), c.Posts()[before:])
+			}
+		})
+	}
+}

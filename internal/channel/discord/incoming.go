@@ -121,7 +121,7 @@ func (l *listener) history(guilds []string, since int64) wire.History {
 func (l *listener) chatsSince(ctx context.Context, guilds []string, since int64) ([]string, error) {
 	ids := slices.Clone(l.at.Directs)
 	for _, person := range l.people[:min(len(l.people), maxDirects)] {
-		id, err := l.channelID(ctx, run.Route{To: wire.UserID + person})
+		id, err := l.ChatID(ctx, run.Route{To: wire.UserID + person})
 		if wire.Transient(err) {
 			return nil, err
 		} else if err == nil && !slices.Contains(ids, id) {

@@ -90,7 +90,7 @@ func (d *Driver) draft(part channel.Part) draft {
 
 // Send sends a part once. Discord drops a repeat of it within some minutes.
 func (d *Driver) Send(ctx context.Context, route run.Route, part channel.Part) (channel.Receipt, error) {
-	id, err := d.channelID(ctx, route)
+	id, err := d.ChatID(ctx, route)
 	if err != nil {
 		return channel.Receipt{}, err
 	}
@@ -154,7 +154,7 @@ func (d *Driver) create(ctx context.Context, path string, params any, file *chan
 
 // Typing shows for ten seconds that the bot is writing.
 func (d *Driver) Typing(ctx context.Context, route run.Route) error {
-	id, err := d.channelID(ctx, route)
+	id, err := d.ChatID(ctx, route)
 	if err != nil {
 		return err
 	}

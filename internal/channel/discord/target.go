@@ -75,8 +75,8 @@ func isID(text string) bool { return snowflake(text) != 0 }
 // Direct reports whether a route leads to a person.
 func (*Driver) Direct(route run.Route) bool { return strings.HasPrefix(route.To, wire.UserID) }
 
-// channelID returns the id of the channel that a route leads to.
-func (d *Driver) channelID(ctx context.Context, route run.Route) (string, error) {
+// ChatID returns the id of the channel that a route leads to.
+func (d *Driver) ChatID(ctx context.Context, route run.Route) (string, error) {
 	route, err := d.Target(route)
 	if err != nil {
 		return "", err

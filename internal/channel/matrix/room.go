@@ -11,9 +11,9 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/run"
 )
 
-// roomOf returns the id of the room that a target leads to.
-func (d *Driver) roomOf(ctx context.Context, target string) (string, error) {
-	switch id := bareID(target); {
+// ChatID returns the id of the room that a route leads to.
+func (d *Driver) ChatID(ctx context.Context, route run.Route) (string, error) {
+	switch id := bareID(route.To); {
 	case strings.HasPrefix(id, "#"):
 		return d.resolveAlias(ctx, id)
 	case strings.HasPrefix(id, "@"):

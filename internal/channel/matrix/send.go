@@ -22,7 +22,7 @@ const typingFor = 8 * time.Second
 
 // Send sends a part once, under its key as the transaction id.
 func (d *Driver) Send(ctx context.Context, route run.Route, part channel.Part) (channel.Receipt, error) {
-	room, err := d.roomOf(ctx, route.To)
+	room, err := d.ChatID(ctx, route)
 	if err != nil {
 		return channel.Receipt{}, run.FailureOf(err)
 	}
@@ -129,7 +129,7 @@ func (d *Driver) Typing(ctx context.Context, route run.Route) error {
 	if err != nil {
 		return err
 	}
-	room, err := d.roomOf(ctx, route.To)
+	room, err := d.ChatID(ctx, route)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (d *Driver) Send(ctx context.Context, route run.Route, part channel.Part) (
 
 func (d *Driver) draft(ctx context.Context, route run.Route, part channel.Part) (m draft, err error) {
 	m.PendingID = part.Key
-	if m.Channel, err = d.channelID(ctx, route); err != nil {
+	if m.Channel, err = d.ChatID(ctx, route); err != nil {
 		return m, err
 	}
 	if m.Root = route.Thread; m.Root == "" && isID(part.ReplyTo) {
@@ -81,7 +81,7 @@ func (d *Driver) upload(ctx context.Context, chatID string, file channel.File) (
 
 // Typing shows for some seconds that the bot is writing.
 func (d *Driver) Typing(ctx context.Context, route run.Route) error {
-	id, err := d.channelID(ctx, route)
+	id, err := d.ChatID(ctx, route)
 	if err != nil {
 		return err
 	}

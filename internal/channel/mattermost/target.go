@@ -75,8 +75,8 @@ func (*Driver) Direct(route run.Route) bool {
 	return strings.HasPrefix(route.To, wire.UserID) || strings.HasPrefix(route.To, wire.UserName)
 }
 
-// channelID returns the id of the channel that a route leads to.
-func (d *Driver) channelID(ctx context.Context, route run.Route) (string, error) {
+// ChatID returns the id of the channel that a route leads to.
+func (d *Driver) ChatID(ctx context.Context, route run.Route) (string, error) {
 	route, err := d.Target(route)
 	if err != nil {
 		return "", err

@@ -74,6 +74,11 @@ func micros(ts string) int64 {
 // Direct reports whether a route leads to a person.
 func (*Driver) Direct(route run.Route) bool { return strings.HasPrefix(route.To, wire.UserID) }
 
+// ChatID returns the id of the conversation that a canonical route leads to.
+func (d *Driver) ChatID(ctx context.Context, route run.Route) (string, error) {
+	return d.conversationID(ctx, route.To)
+}
+
 // conversationID returns the id of the conversation that a canonical target leads to.
 func (d *Driver) conversationID(ctx context.Context, to string) (string, error) {
 	kind, rest := wire.CutTarget(Name, to)

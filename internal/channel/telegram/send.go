@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
@@ -26,6 +27,9 @@ func (d *Driver) Send(ctx context.Context, route run.Route, part channel.Part) (
 		return channel.Receipt{}, failure
 	}
 	sent := outcome.result()
+	if !sent.Get("message_id").Exists() {
+		return channel.Receipt{}, d.client.Garbled()
+	}
 	return channel.Receipt{MessageID: sent.Get("message_id").String(), ChatID: cmp.Or(sent.Get("chat.id").String(), to.chat)}, nil
 }
 
@@ -60,6 +64,18 @@ func (a address) params(part channel.Part) params {
 		p["reply_parameters"] = params{"message_id": id, "allow_sending_without_reply": true}
 	}
 	return p
+}
+
+// ChatID returns the number of the chat that a canonical route leads to.
+func (d *Driver) ChatID(ctx context.Context, route run.Route) (string, error) {
+	if !strings.HasPrefix(route.To, "@") {
+		return route.To, nil
+	}
+	outcome := d.call(ctx, "getChat", params{"chat_id": route.To})
+	if failure := outcome.failure("a look at " + route.To); failure != nil {
+		return "", failure
+	}
+	return outcome.result().Get("id").String(), nil
 }
 
 // Typing shows for five seconds that the bot is writing.

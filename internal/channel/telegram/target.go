@@ -47,7 +47,7 @@ func parseAddress(route run.Route) (address, error) {
 	chat, topic, hasTopic := strings.Cut(to, ":")
 	topic = strings.TrimPrefix(topic, "topic:")
 	chat, ok := parseChat(chat)
-	if _, isTopic := parseTopic(topic); !ok || hasTopic && (topic == "" || !isTopic) {
+	if _, isTopic := parseTopic(topic); !ok || isSlackID(route.To) || hasTopic && (topic == "" || !isTopic) {
 		return address{}, run.Fail(run.Invalid, "%.80q is not a Telegram target; use a chat id (123456789 or -1001234567890), "+
 			"@name, or CHAT:topic:N for a forum topic", route.To)
 	}
@@ -56,6 +56,12 @@ func parseAddress(route run.Route) (address, error) {
 		return address{}, run.Fail(run.Invalid, "%.80q is not a Telegram topic; use its number, such as 7", route.Thread)
 	}
 	return address{chat: chat, topic: id}, nil
+}
+
+// isSlackID tells C0123ABCD from a name without its @. Anyone could take it as a name.
+func isSlackID(to string) bool {
+	const digits = "0123456789"
+	return len(to) >= 9 && strings.IndexAny(to, "CDGUW") == 0 && strings.ContainsAny(to, digits) && strings.Trim(to, digits+"ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
 func trimPrefixes(text string, prefixes ...string) string {

@@ -30,7 +30,7 @@ func TestABadTargetShowsTheRightForm(t *testing.T) {
 		"such as 7": {{To: "42", Thread: "general"}},
 		"CHAT:topic:N": {
 			{To: "+15555550123"}, {To: "channel:C123"}, {To: "#general"}, {To: "last"}, {To: "@"}, {To: "0"}, {To: ":7"}, {To: "42:topic:"},
-			{To: "42:topic:x"}, {To: "42:-7"}, {To: "t.me/+invite"}, {To: "99999999999999999999"}, {To: "my news"},
+			{To: "42:topic:x"}, {To: "42:-7"}, {To: "t.me/+invite"}, {To: "99999999999999999999"}, {To: "my news"}, {To: "C0OPS00001"},
 		},
 	} {
 		for _, route := range routes {

@@ -23,7 +23,7 @@ import (
 
 // Send sends a message for a run to the chat that want resolves to, and returns how that
 // finally went. With nothing to send it only resolves the route.
-type Send func(ctx context.Context, runID string, want run.Delivery, message channel.Message, files ...channel.Attachment) (run.Sent, error)
+type Send func(ctx context.Context, by run.Request, want run.Delivery, message channel.Message, files ...channel.Attachment) (run.Sent, error)
 
 const parameters = `{"type":"object","properties":{` +
 	`"action":{"type":"string","enum":["send"]},` +
@@ -69,7 +69,7 @@ func Tool(send Send) tool.Tool {
 			if !mayWrite(scope, want.Route) {
 				return "", errors.New("this turn may write only to its own chat: leave out channel, target, threadId and accountId")
 			}
-			sent, err := send(ctx, scope.Request.ID, want, message, files...)
+			sent, err := send(ctx, scope.Request, want, message, files...)
 			if err != nil {
 				return "", err
 			}
@@ -101,7 +101,7 @@ func (a arguments) check() error {
 	switch {
 	case a.Action != "" && a.Action != "send":
 		return fmt.Errorf(`the action %q is not supported: the only one is "send"`, a.Action)
-	case len(a.Targets) > 0:
+	case cmp.Or(a.Targets...) != "":
 		return errors.New("targets is not supported: send once for each target")
 	case strings.TrimSpace(a.Message) == "" && len(a.sources()) == 0:
 		return errors.New("message is empty: give the text to send, or a file in media")
