@@ -25,7 +25,7 @@ func FuzzToJSON(f *testing.F) {
 				t.Fatalf("the JSON %q became %q, %v", src, out, err)
 			}
 		}
-		list, _ := Elements(src, "jobs")
+		list, _ := spans(src)
 		for _, item := range list.Items {
 			if part, err := ToJSON(src[item.Start:item.End]); err != nil || !bytes.Contains(out, part) {
 				t.Fatalf("%q has the element %q, %v", src, src[item.Start:item.End], err)

@@ -7,15 +7,11 @@ package json5
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 )
 
 // maxDepth is how deeply arrays and objects may nest.
 const maxDepth = 200
-
-// ErrNoArray says that a valid document has no array where Elements looks for one.
-var ErrNoArray = errors.New("no array found")
 
 // SyntaxError says where a document stops being JSON5. It quotes one character
 // at most, because documents hold credentials.
@@ -31,14 +27,6 @@ func (e *SyntaxError) Error() string {
 
 // Span is the bytes src[Start:End].
 type Span struct{ Start, End int }
-
-// List locates an array in a document.
-type List struct {
-	// Open and Close are the offsets of [ and ].
-	Open, Close int
-	// Items are the elements, without the commas, space and comments around them.
-	Items []Span
-}
 
 // ToJSON returns src as compact standard JSON, with keys in their order.
 // Infinity and NaN, which JSON lacks, become null.
@@ -57,18 +45,4 @@ func Decode(src []byte, into any) error {
 		return err
 	}
 	return json.Unmarshal(data, into)
-}
-
-// Elements checks the whole of src, and locates the array that is either the
-// document itself or the member key of its top-level object. Of repeated keys the
-// last counts. If there is no such array the error is ErrNoArray.
-func Elements(src []byte, key string) (List, error) {
-	p := parser{src: src, listKey: key}
-	if err := p.document(); err != nil {
-		return List{}, err
-	}
-	if p.list == nil {
-		return List{}, fmt.Errorf("%w at the top level or under %q", ErrNoArray, key)
-	}
-	return *p.list, nil
 }

@@ -1,8 +1,10 @@
 package json5
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -60,6 +62,33 @@ func TestErrorsGiveThePlaceAndWhatWasExpected(t *testing.T) {
 	}
 }
 
+func spans(src []byte) (List[Span], error) {
+	return Elements(bytes.NewReader(src), "jobs", func(at Span, _ []byte) Span { return at })
+}
+
+func TestElementsFindsTheSameWhereverItsWindowEnds(t *testing.T) {
+	const valid = "\uFEFF/* é */ {\u00e9: -Infinity,\r\n'jobs' : [ 12345e+10, // x\u2028 {a:'\\u00e9\\\r\n'},\r\n\u00a0 true, 0x1F,\r ], z: [null] } // end"
+	read := func(src string, width int) string {
+		s := scanner[string]{src: make([]byte, 0, width), from: strings.NewReader(src), listKey: "jobs"}
+		s.item = func(at Span, doc []byte) string { return fmt.Sprint(at, string(doc)) }
+		return fmt.Sprint(s.find())
+	}
+	// Each start of the text is an error, or else the whole.
+	for end := range len(valid) + 1 {
+		for _, src := range []string{valid[:end], valid[:end] + "?" + valid[end:]} {
+			want := read(src, window)
+			if _, err := ToJSON([]byte(src)); err != nil && !strings.HasSuffix(want, err.Error()) {
+				t.Fatalf("%q: got %s, want %v", src, want, err)
+			}
+			for width := 1; width < len(src); width++ {
+				if got := read(src, width); got != want {
+					t.Fatalf("%q by %d bytes: got %s, want %s", src, width, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestElementsLocatesTheArray(t *testing.T) {
 	tests := []struct {
 		name, src, array string
@@ -71,7 +100,7 @@ func TestElementsLocatesTheArray(t *testing.T) {
 		{"last of two", `{jobs:[1], jobs:[2]}`, `[2]`, []string{"2"}},
 	}
 	for _, test := range tests {
-		list, err := Elements([]byte(test.src), "jobs")
+		list, err := spans([]byte(test.src))
 		if err != nil {
 			t.Fatalf("%s: %v", test.name, err)
 		}
@@ -84,7 +113,7 @@ func TestElementsLocatesTheArray(t *testing.T) {
 		}
 	}
 	for _, src := range []string{`{}`, `7`, `{jobs:{}}`, `{x:{jobs:[]}}`, `{jobs:[], jobs:null}`} {
-		if _, err := Elements([]byte(src), "jobs"); !errors.Is(err, ErrNoArray) {
+		if _, err := spans([]byte(src)); !errors.Is(err, ErrNoArray) {
 			t.Errorf("%s: got %v, want ErrNoArray", src, err)
 		}
 	}
@@ -107,7 +136,7 @@ func TestRandomDocumentsAgreeWithTheStandardLibrary(t *testing.T) {
 		if err == nil && !json.Valid(out) {
 			t.Fatalf("%q became %q, which is not JSON", src, out)
 		}
-		if _, listErr := Elements(src, "jobs"); (err == nil) != (listErr == nil || errors.Is(listErr, ErrNoArray)) {
+		if _, listErr := spans(src); (err == nil) != (listErr == nil || errors.Is(listErr, ErrNoArray)) {
 			t.Fatalf("%q: ToJSON says %v, Elements says %v", src, err, listErr)
 		}
 		var want, got any
@@ -134,7 +163,7 @@ func BenchmarkJobsFile(b *testing.B) {
     },`, 10_000) + "]}")
 	for name, read := range map[string]func() error{
 		"ToJSON":   func() error { _, err := ToJSON(src); return err },
-		"Elements": func() error { _, err := Elements(src, "jobs"); return err },
+		"Elements": func() error { _, err := spans(src); return err },
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(src)))

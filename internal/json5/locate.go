@@ -38,8 +38,7 @@ func rootSpan(src []byte) (Span, error) {
 
 func (p *parser) skipValue() Span {
 	start := p.pos
-	p.depth = 1 // below the level at which Elements looks for its key
-	_ = p.value(false)
+	_ = p.value()
 	return Span{start, p.pos}
 }
 

@@ -2,7 +2,6 @@ package json5
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"unicode"
 	"unicode/utf8"
@@ -10,7 +9,7 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
-// parser makes one pass over src. It either writes JSON to out, or looks for a list.
+// parser makes one pass over src. If it is writing, it puts the JSON in out.
 type parser struct {
 	src   []byte
 	pos   int
@@ -18,21 +17,28 @@ type parser struct {
 
 	writing bool
 	out     []byte
-
-	listKey string
-	list    *List
 }
 
 func (p *parser) document() error {
+	if err := p.begin(); err != nil {
+		return err
+	}
+	if err := p.value(); err != nil {
+		return err
+	}
+	return p.end()
+}
+
+// begin passes what comes before the document's value.
+func (p *parser) begin() error {
 	if bytes.HasPrefix(p.src, []byte{0xFF, 0xFE}) || bytes.HasPrefix(p.src, []byte{0xFE, 0xFF}) {
 		return p.errorAt(0, "the text is UTF-16; save it as UTF-8")
 	}
-	if err := p.space(); err != nil {
-		return err
-	}
-	if err := p.value(!p.writing); err != nil {
-		return err
-	}
+	return p.space()
+}
+
+// end passes what comes after it.
+func (p *parser) end() error {
 	if err := p.space(); err != nil {
 		return err
 	}
@@ -42,13 +48,12 @@ func (p *parser) document() error {
 	return nil
 }
 
-// value reads one value. If that is an array and locate is set, it becomes the list.
-func (p *parser) value(locate bool) error {
+func (p *parser) value() error {
 	switch c := p.peek(); c {
 	case '{':
 		return p.object()
 	case '[':
-		return p.array(locate)
+		return p.array()
 	case '"', '\'':
 		return p.quoted(c)
 	case '-', '+', '.', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'I', 'N':
@@ -74,10 +79,17 @@ func (p *parser) object() error {
 }
 
 func (p *parser) member() error {
-	locate, err := p.memberKey()
-	if err != nil {
+	if err := p.key(); err != nil {
 		return err
 	}
+	if err := p.colon(); err != nil {
+		return err
+	}
+	return p.value()
+}
+
+// colon passes what stands between a key and its value.
+func (p *parser) colon() error {
 	if err := p.space(); err != nil {
 		return err
 	}
@@ -85,26 +97,7 @@ func (p *parser) member() error {
 		return p.expected("':' after the key")
 	}
 	p.copyByte()
-	if err := p.space(); err != nil {
-		return err
-	}
-	return p.value(locate)
-}
-
-// memberKey reads a key, and reports whether it is the one that names the list.
-func (p *parser) memberKey() (bool, error) {
-	if p.writing || p.depth > 1 {
-		return false, p.key()
-	}
-	p.writing, p.out = true, p.out[:0]
-	err := p.key()
-	p.writing = false
-	var name string
-	if err != nil || json.Unmarshal(p.out, &name) != nil || name != p.listKey {
-		return false, err
-	}
-	p.list = nil
-	return true, nil
+	return p.space()
 }
 
 func (p *parser) key() error {
@@ -114,23 +107,12 @@ func (p *parser) key() error {
 	return p.identifier()
 }
 
-func (p *parser) array(locate bool) error {
-	if locate {
-		p.list = &List{Open: p.pos}
-	}
+func (p *parser) array() error {
 	more, err := p.enter(']')
 	for more && err == nil {
-		start := p.pos
-		if err := p.value(false); err != nil {
-			return err
+		if err = p.value(); err == nil {
+			more, err = p.next(']')
 		}
-		if locate {
-			p.list.Items = append(p.list.Items, Span{start, p.pos})
-		}
-		more, err = p.next(']')
-	}
-	if locate {
-		p.list.Close = p.pos - 1
 	}
 	return err
 }

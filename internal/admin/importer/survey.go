@@ -91,16 +91,20 @@ func (s *Survey) job(id string, j *job.Job) {
 
 // jobFiles counts what 2026.5 keeps of jobs, and notes their ids in known.
 func (s *Survey) jobFiles(cfg *config.Config, known map[string]bool) error {
-	file, err := jobsfile.Read(cfg.Cron.Store)
+	file, err := jobsfile.Open(cfg.Cron.Store)
 	if err != nil || file.Missing() {
 		return err
 	}
-	layout, err := file.Locate(nil)
-	if err != nil {
+	defer file.Close()
+	if err := file.Locate(nil); err != nil {
 		return fmt.Errorf("%s: %w", cfg.Cron.Store, err)
 	}
-	for _, item := range layout.Items {
-		j, _ := job.Parse(file.Job(item))
+	for _, item := range file.Layout.Items {
+		doc, err := file.Job(item)
+		if err != nil {
+			return fmt.Errorf("%s: %w", cfg.Cron.Store, err)
+		}
+		j, _ := job.Parse(doc)
 		s.job(item.Key, j)
 		known[item.Key] = true
 	}

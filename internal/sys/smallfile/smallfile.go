@@ -12,26 +12,32 @@ import (
 // ErrNotRegular is the error for a folder, a pipe or a device.
 var ErrNotRegular = errors.New("not a regular file")
 
-// Read is os.ReadFile for a regular file of at most limit bytes.
-func Read(path string, limit int64) ([]byte, error) {
+// Open opens a regular file of at most limit bytes, and returns the size that it had.
+func Open(path string, limit int64) (*os.File, int64, error) {
 	// Opening a pipe can block for ever.
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s: %w", path, ErrNotRegular)
+		return nil, 0, fmt.Errorf("%s: %w", path, ErrNotRegular)
 	}
 	if info.Size() > limit {
-		return nil, TooLarge(path, limit)
+		return nil, 0, TooLarge(path, limit)
 	}
 	file, err := os.Open(path)
+	return file, info.Size(), err
+}
+
+// Read is os.ReadFile for a file that Open takes.
+func Read(path string, limit int64) ([]byte, error) {
+	file, size, err := Open(path, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	// The file may have grown since, and some in /proc claim to be empty.
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
 		return nil, err
 	}

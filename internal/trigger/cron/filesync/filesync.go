@@ -20,6 +20,8 @@ import (
 const (
 	// syncedFact is the checksum of jobs.json when the database last agreed with it.
 	syncedFact = "jobs-file-sum"
+	// noSum is stored there to have the next sync read the file, whatever it holds.
+	noSum = 1
 	// syncTries is how often a sync starts over because the file was written meanwhile.
 	syncTries = 5
 	// Settle is how long jobs.json must rest before a change to it is read.
@@ -164,10 +166,13 @@ func (s *Syncer) merge(seen *reading) error {
 	if err != nil {
 		return err
 	}
-	file, err := jobsfile.Read(s.Path)
+	file, err := jobsfile.Open(s.Path)
+	if err == nil {
+		defer file.Close()
+	}
 	if err == nil && !file.Missing() && file.Sum != synced {
 		if err = s.locate(file); err == nil {
-			if err := s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.pull(tx, file) }); err != nil {
+			if err := s.pull(file, synced); err != nil {
 				return err
 			}
 		}
@@ -189,9 +194,7 @@ func (s *Syncer) merge(seen *reading) error {
 }
 
 func (s *Syncer) locate(file *jobsfile.File) error {
-	layout, err := file.Locate(s.layout)
-	if err == nil {
-		s.layout = layout
-	}
+	err := file.Locate(s.layout)
+	s.layout = file.Layout
 	return err
 }

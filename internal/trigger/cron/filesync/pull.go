@@ -15,62 +15,101 @@ type Found struct {
 	Stored bool
 }
 
-// pull takes over the jobs that have changed in the file since the last sync.
-func (s *Syncer) pull(tx *store.Tx, file *jobsfile.File) error {
-	known, err := syncedSums(tx)
+// pullBatch is how many jobs of the file share a transaction. Runs go on between two.
+const pullBatch = 256
+
+// pull takes over the jobs that have changed in the file since the last sync, at which
+// it had the checksum last. If it is cut short, the next sync finds that the jobs which
+// it has stored agree, and does the rest.
+func (s *Syncer) pull(file *jobsfile.File, last int64) error {
+	before, err := s.recall()
 	if err != nil {
 		return err
 	}
-	pushing, err := store.Fact[map[string]int64](tx, pushingFact)
-	if err != nil {
-		return err
-	}
-	var found []Found
-	for _, item := range s.layout.Items {
-		doc := file.Job(item)
-		synced, ok := known[item.Key]
-		switch sum := jobsfile.Checksum(doc); {
-		case sum == synced:
-		case ok && sum == pushing[item.Key]:
-			err = tx.Do(`UPDATE jobs SET synced = $2 WHERE id = $1`, item.Key, sum)
-		default:
-			found = append(found, Found{item.Key, doc, ok})
+	for items := range slices.Chunk(file.Layout.Items, pullBatch) {
+		found, pushed, err := before.compare(file, items)
+		if err == nil && len(found)+len(pushed) > 0 {
+			err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.take(tx, found, pushed, last) })
 		}
 		if err != nil {
 			return err
 		}
-		delete(known, item.Key)
 	}
-	if err := s.Adopt(tx, found); err != nil {
-		return err
-	}
-	var gone []string
-	for id, sum := range known {
-		// A job that never was in the file is on its way there.
-		if sum != 0 {
-			gone = append(gone, id)
+	return s.DB.WriteUnsynced(func(tx *store.Tx) error {
+		if err := s.drop(tx, before.rest()); err != nil {
+			return err
 		}
-	}
-	if err := s.drop(tx, gone); err != nil {
-		return err
-	}
-	return store.SetFact(tx, syncedFact, file.Sum)
+		return store.SetFact(tx, syncedFact, file.Sum)
+	})
 }
 
-// syncedSums returns the checksum that each job had in the file at the last sync, by id.
-func syncedSums(q store.Querier) (map[string]int64, error) {
-	sums := map[string]int64{}
-	var id string
-	for sum, err := range store.Each(q, func(row store.Row) (sum int64, err error) {
-		err = row.Scan(&id, &sum)
-		return sum, err
-	}, `SELECT id, synced FROM jobs`) {
-		if err != nil {
-			return nil, err
+// take stores one batch of a pull.
+func (s *Syncer) take(tx *store.Tx, found []Found, pushed []jobsfile.Item, last int64) error {
+	// The old file may be put back before the pull is done, and must then be read too.
+	if last != 0 {
+		if err := store.SetFact(tx, syncedFact, noSum); err != nil {
+			return err
 		}
-		sums[id] = sum
 	}
-	return sums, nil
+	for _, item := range pushed {
+		if err := tx.Do(`UPDATE jobs SET synced = $2 WHERE id = $1`, item.Key, item.Sum); err != nil {
+			return err
+		}
+	}
+	return s.Adopt(tx, found)
+}
+
+// account holds the checksums of the stored jobs, by id.
+type account struct {
+	// synced are those that the file had at the last sync, and pushing is the pushingFact.
+	synced, pushing map[string]int64
+}
+
+func (s *Syncer) recall() (a account, err error) {
+	a.synced = map[string]int64{}
+	var id string
+	var sum int64
+	scan := func(row store.Row) (struct{}, error) { return struct{}{}, row.Scan(&id, &sum) }
+	for _, err := range store.Each(s.DB, scan, `SELECT id, synced FROM jobs`) {
+		if err != nil {
+			return a, err
+		}
+		a.synced[id] = sum
+	}
+	a.pushing, err = store.Fact[map[string]int64](s.DB, pushingFact)
+	return a, err
+}
+
+// compare ticks off some items of the file. Of those that have changed, pushed are the
+// ones that this program wrote, and found the others.
+func (a account) compare(file *jobsfile.File, items []jobsfile.Item) (found []Found, pushed []jobsfile.Item, err error) {
+	for _, item := range items {
+		synced, stored := a.synced[item.Key]
+		delete(a.synced, item.Key)
+		switch {
+		case item.Sum == synced:
+		case stored && item.Sum == a.pushing[item.Key]:
+			pushed = append(pushed, item)
+		default:
+			doc, err := file.Job(item)
+			if err != nil {
+				return nil, nil, err
+			}
+			found = append(found, Found{item.Key, doc, stored})
+		}
+	}
+	return found, pushed, nil
+}
+
+// rest returns the jobs that were in the file and are not ticked off. One that never
+// was there is on its way.
+func (a account) rest() (ids []string) {
+	for id, sum := range a.synced {
+		if sum != 0 {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // drop erases the jobs that have left the file, but for those that are spared.

@@ -32,22 +32,20 @@ func (s *Syncer) push(file *jobsfile.File, seen *reading) error {
 	for i, change := range changes {
 		edits[i] = jobsfile.Change{Key: change.Key, Doc: jobsfile.WithEmptyState(change.Doc)}
 	}
-	edited, layout := file.Edit(edits)
 	if err := s.notePushing(edits); err != nil {
 		return err
 	}
-	if err := edited.Save(); err != nil {
+	if err := file.Save(edits); err != nil {
 		return fmt.Errorf("%w. Jobs keep running, and cannot be changed until %s can be written", err, s.Path)
 	}
-	s.layout = layout
-	if layout.Irregular {
+	if file.Layout.Irregular {
 		// Keys that are made from the text may have changed, so the next sync reads them all.
-		edited.Sum, seen.stamp = 1, noStamp
+		file.Sum, seen.stamp = noSum, noStamp
 	} else {
 		seen.stamp = jobsfile.StampOf(s.Path)
 	}
 	// If this is lost, the next sync finds the changes in the file and agrees with them.
-	err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.markPushed(tx, changes, edited.Sum) })
+	err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.markPushed(tx, changes, file.Sum) })
 	if err != nil {
 		seen.problem = err.Error()
 	}

@@ -14,7 +14,11 @@ import (
 // expect to run: any but the one that `store migrate` has brought along.
 func (s *Syncer) noteStrayFile() {
 	seen := reading{stamp: jobsfile.StampOf(s.Path)}
-	if file, err := jobsfile.Read(s.Path); err == nil && !file.Missing() {
+	file, err := jobsfile.Open(s.Path)
+	if err == nil {
+		file.Close()
+	}
+	if err == nil && !file.Missing() {
 		brought, err := store.Fact[int64](s.DB, syncedFact)
 		if err != nil {
 			seen.stamp = noStamp

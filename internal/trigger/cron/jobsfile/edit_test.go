@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,14 +13,23 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/json5"
 )
 
-func located(t *testing.T, text string) (*File, *Layout) {
+func located(t *testing.T, text string) *File {
 	t.Helper()
-	file := &File{data: []byte(text), Sum: Checksum([]byte(text))}
-	layout, err := file.Locate(nil)
-	if err != nil {
+	file := &File{content: strings.NewReader(text)}
+	file.Sum, _ = file.read(file.survey)
+	if err := file.Locate(nil); err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
-	return file, layout
+	return file
+}
+
+func docOf(t *testing.T, file *File, item Item) []byte {
+	t.Helper()
+	doc, err := file.Job(item)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return doc
 }
 
 // author writes a jobs.json as people do, and remembers what is in it.
@@ -52,6 +60,9 @@ func (a *author) gap() (text string) {
 
 func (a *author) job(id string) string {
 	message := a.pick(`"http://x/*y*/"`, `'it\'s, ]'`, `"\"\\"`, `"\u003c😀"`)
+	if a.IntN(100) == 0 {
+		message = `"` + strings.Repeat("longer than a chunk ", chunk/10) + `"`
+	}
 	return "{" + a.gap() + a.pick(`"id"`, "id", "'jobId'") + `: "` + id + `",` + a.gap() + "message: " + message + a.pick("", ",") + a.gap() + "}"
 }
 
@@ -88,17 +99,20 @@ func TestEditGivesTheRightJobsAndKeepsTheRest(t *testing.T) {
 			changes, want = append(changes, Change{fmt.Sprint("new-", i), []byte(doc)}), append(want, doc)
 		}
 
-		file, _ := located(t, text)
-		edited, layout := file.Edit(changes)
-		result := string(edited.data)
-		reread, found := located(t, result)
+		file, out := located(t, text), new(strings.Builder)
+		if err := file.edit(out, changes); err != nil {
+			t.Fatal(err)
+		}
+		result := out.String()
+		reread := located(t, result)
+		layout, found := file.Layout, reread.Layout
 		var got []string
 		for _, item := range found.Items {
-			got = append(got, string(reread.Job(item)))
+			got = append(got, string(docOf(t, reread, item)))
 		}
 		for what, ok := range map[string]bool{
 			"the jobs":             slices.Equal(got, want),
-			"the layout":           reflect.DeepEqual(layout, found),
+			"the layout":           layout.sum == found.sum && layout.open == found.open && layout.close == found.close && slices.Equal(layout.Items, found.Items),
 			"the text around":      strings.HasPrefix(result, head) && strings.HasSuffix(result, tail),
 			"comments, other jobs": !slices.ContainsFunc(append(untouched, a.comments...), func(s string) bool { return strings.Count(result, s) != 1 }),
 			"the line ends":        a.newline == "\n" || strings.Count(result, "\n") == strings.Count(result, "\r\n"),
@@ -112,7 +126,7 @@ func TestEditGivesTheRightJobsAndKeepsTheRest(t *testing.T) {
 
 func TestEveryItemHasAKeyOfItsOwn(t *testing.T) {
 	const nameless = `{"name":"x"}`
-	_, first := located(t, "["+nameless+"]")
+	first := located(t, "["+nameless+"]").Layout
 	given := fmt.Sprintf(`{"id":%q}`, first.Items[0].Key)
 	for name, text := range map[string]string{
 		"the same id twice":             `[{"id":"a"},{"id":"a"},{"jobId":" a "}]`,
@@ -120,10 +134,10 @@ func TestEveryItemHasAKeyOfItsOwn(t *testing.T) {
 		"a copy after its id was given": "[" + given + "," + nameless + "]",
 		"a copy before the original":    "[" + nameless + "," + given + "]",
 	} {
-		file, layout := located(t, text)
-		keys := map[string]bool{}
+		file := located(t, text)
+		layout, keys := file.Layout, map[string]bool{}
 		for _, item := range layout.Items {
-			if id := IDOf(file.Job(item)); keys[item.Key] || id != "" && !keys[id] && item.Key != id {
+			if id := IDOf(docOf(t, file, item)); keys[item.Key] || id != "" && !keys[id] && item.Key != id {
 				t.Errorf("%s: keys %v", name, layout.Items)
 			}
 			keys[item.Key] = true
@@ -133,16 +147,38 @@ func TestEveryItemHasAKeyOfItsOwn(t *testing.T) {
 
 func TestSaveYieldsToAnotherWriter(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "jobs.json")
-	file, err := Read(path)
+	file, err := Open(path)
 	if err == nil {
-		_, err = file.Locate(nil)
+		err = file.Locate(nil)
 	}
 	if err := errors.Join(err, os.WriteFile(path, []byte("[]"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	edited, _ := file.Edit([]Change{{"a", []byte(`{"id":"a"}`)}})
-	err = edited.Save()
+	err = file.Save([]Change{{"a", []byte(`{"id":"a"}`)}})
 	if kept, _ := os.ReadFile(path); !errors.Is(err, ErrChanged) || string(kept) != "[]" {
 		t.Errorf("got %v, and the file holds %s", err, kept)
+	}
+}
+
+func TestAnEditInPlaceAfterOpeningIsNeitherReadNorLost(t *testing.T) {
+	const before = `[{"id":"a","n":1} /* x */ , {"id":"b"}]`
+	for _, after := range []string{`[{"id":"a","n":2} /* x */ , {"id":"b"}]`, `[{"id":"a","n":"} // x ** ' {"id":"b"}]`, `[{"id"`, ""} {
+		path := filepath.Join(t.TempDir(), "jobs.json")
+		err := os.WriteFile(path, []byte(before), 0o600)
+		file, openErr := Open(path)
+		if err := errors.Join(err, openErr); err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(file.Locate(nil), os.WriteFile(path, []byte(after), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		// A coarse clock gives both writes the same time.
+		file.Stamp = StampOf(path)
+		_, readErr := file.Job(file.Layout.Items[0])
+		err = file.Save([]Change{{"a", []byte(`{"id":"a"}`)}})
+		file.Close()
+		if kept, _ := os.ReadFile(path); !errors.Is(readErr, ErrChanged) || !errors.Is(err, ErrChanged) || string(kept) != after {
+			t.Errorf("reading gave %v and saving %v; the file holds %s, want %s", readErr, err, kept, after)
+		}
 	}
 }
