@@ -28,8 +28,17 @@ type misfit struct{ path, want, got string }
 // A section is a part of a job that has fields of its own.
 type section interface{ fields() []field }
 
-func (j *Job) fields() []field {
-	return []field{
+// tableRoom holds the longest table. These four are made for every job that is read or
+// written, and are inlined, which keeps their tables on the stack.
+const tableRoom = 32
+
+func (j *Job) fields() []field      { return j.appendFields(make([]field, 0, tableRoom)) }
+func (s *Schedule) fields() []field { return s.appendFields(make([]field, 0, tableRoom)) }
+func (p *Payload) fields() []field  { return p.appendFields(make([]field, 0, tableRoom)) }
+func (d *Delivery) fields() []field { return d.appendFields(make([]field, 0, tableRoom)) }
+
+func (j *Job) appendFields(table []field) []field {
+	return append(table, []field{
 		{"id", (*word)(&j.ID)},
 		{"declarationKey", (*word)(&j.DeclarationKey)},
 		{"displayName", (*word)(&j.DisplayName)},
@@ -57,11 +66,11 @@ func (j *Job) fields() []field {
 		{"budget", (*word)(&j.Budget)},
 		{"ping", (*word)(&j.Ping)},
 		{"modelAuthored", (*flag)(&j.ModelAuthored)},
-	}
+	}...)
 }
 
-func (s *Schedule) fields() []field {
-	return []field{
+func (s *Schedule) appendFields(table []field) []field {
+	return append(table, []field{
 		{"kind", (*keyword)(&s.Kind)},
 		{"at", (*word)(&s.At)},
 		{"everyMs", (*millis)(&s.EveryMs)},
@@ -76,11 +85,11 @@ func (s *Schedule) fields() []field {
 		{"match", (*prose)(&s.Match)},
 		{"batchMs", (*quantity)(&s.BatchMs)},
 		{"maxBatchBytes", (*quantity)(&s.MaxBatchBytes)},
-	}
+	}...)
 }
 
-func (p *Payload) fields() []field {
-	return []field{
+func (p *Payload) appendFields(table []field) []field {
+	return append(table, []field{
 		{"kind", (*word)(&p.Kind)},
 		{"text", (*prose)(&p.Text)},
 		{"message", (*prose)(&p.Message)},
@@ -99,11 +108,11 @@ func (p *Payload) fields() []field {
 		{"lightContext", (*flag)(&p.LightContext)},
 		{"allowUnsafeExternalContent", (*flag)(&p.AllowUnsafeExternalContent)},
 		{"toolsAllow", (*words)(&p.ToolsAllow)},
-	}
+	}...)
 }
 
-func (d *Delivery) fields() []field {
-	return []field{
+func (d *Delivery) appendFields(table []field) []field {
+	return append(table, []field{
 		{"mode", (*keyword)(&d.Mode)},
 		{"channel", (*keyword)(&d.Channel)},
 		{"to", (*word)(&d.To)},
@@ -115,7 +124,7 @@ func (d *Delivery) fields() []field {
 		{"alsoTo", (*words)(&d.AlsoTo)},
 		{"notifyOn", (*keyword)(&d.NotifyOn)},
 		{"remindEveryMs", (*millis)(&d.RemindEveryMs)},
-	}
+	}...)
 }
 
 func (d *Destination) fields() []field {
@@ -209,7 +218,7 @@ func readFields(fields []field, source object) (first *misfit) {
 // writeFields writes the known fields in the table's order. The unknown ones of
 // source keep their own order, each behind the known fields that preceded it.
 func writeFields(fields []field, source object) string {
-	out := make(object, 0, len(fields))
+	out := make(object, 0, tableRoom)
 	written := 0
 	writeUpTo := func(end int) {
 		for ; written < end; written++ {

@@ -9,7 +9,11 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
-const null = "null"
+const (
+	null = "null"
+	// usualText is room on the stack for most keys and values.
+	usualText = 64
+)
 
 // object is one level of a JSON object, in order, with its values left as JSON
 // text. Of a repeated key the last counts, as in JavaScript.
@@ -17,18 +21,21 @@ type object []member
 
 type member struct{ key, raw string }
 
-// split returns the members of valid JSON, and none if it is not an object.
+// split returns the members of valid JSON, and none if it is not an object. It is short
+// enough to be inlined, so that members which are not kept stay on the stack.
 func split(raw string) object {
+	const usualSize = 12
+	return appendMembers(make(object, 0, usualSize), raw)
+}
+
+func appendMembers(members object, raw string) object {
 	value := gjson.Parse(raw)
 	if !value.IsObject() {
 		return nil
 	}
-	const usualSize = 12
-	members := make(object, 0, usualSize)
-	value.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range value.ForEach {
 		members = append(members, member{key.Str, value.Raw})
-		return true
-	})
+	}
 	return members
 }
 
@@ -89,14 +96,19 @@ func (o object) String() string {
 	for _, m := range o {
 		size += len(m.key) + len(`"":,`) + len(m.raw)
 	}
-	out := append(make([]byte, 0, size), '{')
+	var out strings.Builder
+	out.Grow(size)
+	out.WriteByte('{')
+	key := make([]byte, 0, usualText)
 	for i, m := range o {
 		if i > 0 {
-			out = append(out, ',')
+			out.WriteByte(',')
 		}
-		out = append(append(appendQuoted(out, m.key), ':'), m.raw...)
+		out.Write(append(appendQuoted(key, m.key), ':'))
+		out.WriteString(m.raw)
 	}
-	return string(append(out, '}'))
+	out.WriteByte('}')
+	return out.String()
 }
 
 func isObject(raw string) bool { return strings.HasPrefix(raw, "{") }
@@ -105,7 +117,7 @@ func isObject(raw string) bool { return strings.HasPrefix(raw, "{") }
 func absent(raw string) bool { return raw == "" || raw == null || raw == `""` }
 
 func quote(text string) string {
-	return string(appendQuoted(make([]byte, 0, len(text)+len(`""`)), text))
+	return string(appendQuoted(make([]byte, 0, usualText), text))
 }
 
 // appendQuoted leaves <, > and & alone, because people read and edit the result.

@@ -2,6 +2,7 @@ package cron
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
@@ -13,48 +14,67 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
 )
 
-// adoptAll stores jobs as jobs.json has them.
-func (s *Service) adoptAll(tx *store.Tx, found []filesync.Found) (err error) {
-	// Before OpenClaw had a state file, it kept each job's state in the job.
-	inline := jobsfile.StampOf(s.mirror.StatePath()) == jobsfile.Stamp{}
-	for _, one := range found {
-		r := &Record{ID: one.Key}
-		if one.Stored {
-			if r, err = store.One(tx, scan, `SELECT `+columns+` FROM jobs WHERE id = $1`, one.Key); err != nil {
-				return err
-			}
-		}
-		if err := s.adopt(tx, r, one.Doc, inline && !one.Stored); err != nil {
-			return err
+// adoptAll returns the change that stores jobs as jobs.json has them. The new ones are
+// read beforehand, which is most of the work and needs no transaction.
+func (s *Service) adoptAll(found []filesync.Found) func(*store.Tx) error {
+	records := make([]*Record, len(found))
+	for i, one := range found {
+		if !one.Stored {
+			records[i] = &Record{ID: one.Key}
+			records[i].adopt(one.Doc, s.DB.Now())
 		}
 	}
-	return nil
+	// Before OpenClaw had a state file, it kept each job's state in the job.
+	inline := jobsfile.StampOf(s.mirror.StatePath()) == jobsfile.Stamp{}
+	return func(tx *store.Tx) (err error) {
+		for i := 0; err == nil && i < len(found); i++ {
+			if one := found[i]; one.Stored {
+				err = s.readopt(tx, one)
+			} else if state := gjson.GetBytes(one.Doc, "state"); inline && state.IsObject() && records[i].Invalid == "" {
+				err = s.importState(tx, records[i], storedState{State: []byte(state.Raw)})
+			} else {
+				err = s.saveAdopted(tx, records[i])
+			}
+		}
+		return err
+	}
 }
 
-// adopt stores a job as the file has it. withState also takes the state written in it.
-func (s *Service) adopt(tx *store.Tx, r *Record, doc []byte, withState bool) error {
-	key := r.ID
+func (s *Service) readopt(tx *store.Tx, one filesync.Found) error {
+	r, err := store.One(tx, scan, `SELECT `+columns+` FROM jobs WHERE id = $1`, one.Key)
+	if err != nil {
+		return err
+	}
+	r.adopt(one.Doc, tx.Now())
+	return s.saveAdopted(tx, r)
+}
+
+func (s *Service) saveAdopted(tx *store.Tx, r *Record) error {
+	if r.Invalid != "" {
+		tx.AfterCommit(func() {
+			s.Log.Warn("a job in jobs.json cannot run", "job", r.ID, "name", r.Job.Name, "reason", r.Invalid)
+		})
+	}
+	return s.save(tx, r)
+}
+
+// adopt makes the record what the file has.
+func (r *Record) adopt(doc []byte, now time.Time) {
 	r.synced, r.dirty, r.removed = jobsfile.Checksum(doc), false, false
 	written := jobsfile.IDOf(doc)
 	j, _ := job.Parse(doc)
 	if written == "" && gjson.ParseBytes(doc).IsObject() {
 		// A job that lacks only an id is given one, which goes back into the file.
-		withID, _ := sjson.SetBytes(doc, "id", key)
+		withID, _ := sjson.SetBytes(doc, "id", r.ID)
 		j, _ = job.Parse(withID)
 		r.dirty = j.Err() == nil
 	}
 	if r.Job == nil || string(j.Doc()) != string(r.doc) {
-		r.define(j, tx.Now())
+		r.define(j, now)
 	}
-	if written != "" && written != key {
+	if written != "" && written != r.ID {
 		r.Invalid = fmt.Sprintf("an earlier job in the file has the id %q: give this one an id of its own", written)
 	}
-	if r.Invalid != "" {
-		tx.AfterCommit(func() { s.Log.Warn("a job in jobs.json cannot run", "job", key, "name", j.Name, "reason", r.Invalid) })
-	} else if state := gjson.GetBytes(doc, "state"); withState && state.IsObject() {
-		return s.importState(tx, r, storedState{State: []byte(state.Raw)})
-	}
-	return s.save(tx, r)
 }
 
 // dropped returns those of the jobs that have left jobs.json against their user's

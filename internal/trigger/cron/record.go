@@ -71,12 +71,13 @@ func (r *Record) define(j *job.Job, now time.Time) {
 		return
 	}
 	r.forget(old)
-	if j.Identity() == r.identity {
+	identity := j.Identity()
+	if identity == r.identity {
 		r.followEnd(old, now)
 		return
 	}
 	r.State.Retry, r.State.Exited, r.State.StreamStatus, r.State.StreamError = nil, false, "", ""
-	r.identity, r.Slot, r.State.BackoffUntilMs = j.Identity(), time.Time{}, 0
+	r.identity, r.Slot, r.State.BackoffUntilMs = identity, time.Time{}, 0
 	switch {
 	case !sameTime:
 		r.State.Retries = 0

@@ -34,8 +34,8 @@ type Options struct {
 	Log *slog.Logger
 	// Path is that of jobs.json. The processes that sync it take turns by a lock on LockPath.
 	Path, LockPath string
-	// Adopt stores jobs as the file has them.
-	Adopt func(*store.Tx, []Found) error
+	// Adopt returns the change that stores jobs as the file has them.
+	Adopt func([]Found) func(*store.Tx) error
 	// Spare returns those of the jobs that have left the file which are to be written again.
 	Spare func(q store.Querier, gone []string) ([]string, error)
 	// Erase deletes a job for good.

@@ -1,7 +1,11 @@
 package filesync
 
 import (
+	"cmp"
+	"context"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
@@ -26,14 +30,21 @@ func (s *Syncer) pull(file *jobsfile.File, last int64) error {
 	if err != nil {
 		return err
 	}
+	// One batch is read while the one before is stored.
+	storing, ctx := errgroup.WithContext(context.Background())
+	storing.SetLimit(1)
 	for items := range slices.Chunk(file.Layout.Items, pullBatch) {
 		found, pushed, err := before.compare(file, items)
-		if err == nil && len(found)+len(pushed) > 0 {
-			err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.take(tx, found, pushed, last) })
+		if err != nil || ctx.Err() != nil {
+			return cmp.Or(storing.Wait(), err)
 		}
-		if err != nil {
-			return err
+		if len(found)+len(pushed) > 0 {
+			adopt := s.Adopt(found)
+			storing.Go(func() error { return s.take(adopt, pushed, last) })
 		}
+	}
+	if err := storing.Wait(); err != nil {
+		return err
 	}
 	return s.DB.WriteUnsynced(func(tx *store.Tx) error {
 		if err := s.drop(tx, before.rest()); err != nil {
@@ -44,19 +55,21 @@ func (s *Syncer) pull(file *jobsfile.File, last int64) error {
 }
 
 // take stores one batch of a pull.
-func (s *Syncer) take(tx *store.Tx, found []Found, pushed []jobsfile.Item, last int64) error {
-	// The old file may be put back before the pull is done, and must then be read too.
-	if last != 0 {
-		if err := store.SetFact(tx, syncedFact, noSum); err != nil {
-			return err
+func (s *Syncer) take(adopt func(*store.Tx) error, pushed []jobsfile.Item, last int64) error {
+	return s.DB.WriteUnsynced(func(tx *store.Tx) error {
+		// The old file may be put back before the pull is done, and must then be read too.
+		if last != 0 {
+			if err := store.SetFact(tx, syncedFact, noSum); err != nil {
+				return err
+			}
 		}
-	}
-	for _, item := range pushed {
-		if err := tx.Do(`UPDATE jobs SET synced = $2 WHERE id = $1`, item.Key, item.Sum); err != nil {
-			return err
+		for _, item := range pushed {
+			if err := tx.Do(`UPDATE jobs SET synced = $2 WHERE id = $1`, item.Key, item.Sum); err != nil {
+				return err
+			}
 		}
-	}
-	return s.Adopt(tx, found)
+		return adopt(tx)
+	})
 }
 
 // account holds the checksums of the stored jobs, by id.

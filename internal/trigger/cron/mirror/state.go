@@ -3,6 +3,7 @@ package mirror
 import (
 	"bufio"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -51,11 +52,12 @@ func (m *Mirror) writeStateTo(path string) error {
 	out := bufio.NewWriterSize(file, 64<<10)
 	fmt.Fprint(out, "{\n  \"version\": 1,\n  \"jobs\": {")
 	separator := ""
-	for line, err := range store.Each(m.db, scanStateLine, `SELECT id, updated_at, identity, state FROM jobs WHERE NOT removed ORDER BY seq`) {
+	for job, err := range store.Each(m.db, new(stateRow).scanner(), `SELECT id, updated_at, identity, state FROM jobs WHERE NOT removed ORDER BY seq`) {
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(out, separator, "\n    ", line)
+		// An error sticks, and comes out of Flush.
+		_, _ = out.Write(job.appendTo(append(out.AvailableBuffer(), separator...)))
 		separator = ","
 	}
 	fmt.Fprint(out, "\n  }\n}\n")
@@ -65,12 +67,23 @@ func (m *Mirror) writeStateTo(path string) error {
 	return file.Commit()
 }
 
-func scanStateLine(row store.Row) (string, error) {
-	var id, identity, state string
-	var updatedAt int64
-	err := row.Scan(&id, &updatedAt, &identity, &state)
-	return fmt.Sprintf(`%s: {"updatedAtMs": %d, "scheduleIdentity": %s, "state": %s}`,
-		gjson.AppendJSONString(nil, id), updatedAt, gjson.AppendJSONString(nil, identity), state), err
+// stateRow is what the state file has of one job.
+type stateRow struct {
+	id, identity, state string
+	updatedAt           int64
+}
+
+// scanner reads each row into r, so that the many of them make little garbage.
+func (r *stateRow) scanner() func(store.Row) (*stateRow, error) {
+	into := []any{&r.id, &r.updatedAt, &r.identity, &r.state}
+	return func(row store.Row) (*stateRow, error) { return r, row.Scan(into...) }
+}
+
+func (r *stateRow) appendTo(out []byte) []byte {
+	out = gjson.AppendJSONString(append(out, "\n    "...), r.id)
+	out = strconv.AppendInt(append(out, `: {"updatedAtMs": `...), r.updatedAt, 10)
+	out = gjson.AppendJSONString(append(out, `, "scheduleIdentity": `...), r.identity)
+	return append(append(append(out, `, "state": `...), r.state...), '}')
 }
 
 // noteState remembers the state file as it is, to tell when another program writes it.
