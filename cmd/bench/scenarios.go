@@ -164,12 +164,27 @@ func (t trial) burst() error {
 }
 
 func (t trial) hooks() error {
+	start := time.Now()
+	sent, err := t.sendHooks("hooks accepted, /s", "hook-job")
+	if err != nil {
+		return err
+	}
+	t.put("hooks run, /s", t.rate("hook-job", sent, start))
+	rss, _ := usage(t.Pid())
+	t.put("memory after the hooks, MB", rss)
+	// A real model takes its time, so the runs then leave the cores to the accepts.
+	defer t.World.Release("hooks")
+	_, err = t.sendHooks("hooks accepted while the model is busy, /s", "@hold(hooks)@")
+	return err
+}
+
+// sendHooks puts how fast a flood of hooks is accepted, and returns their number.
+func (t trial) sendHooks(figure, message string) (int, error) {
 	const hooks = 2000
 	var sent atomic.Int64
-	start := time.Now()
 	took, err := flood(5*time.Second, func() error {
 		n := sent.Add(1)
-		if code, body := t.Hook("agent", fmt.Sprintf(`{"message":"hook-job %d","deliver":false}`, n)); code != http.StatusOK {
+		if code, body := t.Hook("agent", fmt.Sprintf(`{"message":"%s %d","deliver":false}`, message, n)); code != http.StatusOK {
 			return fmt.Errorf("a hook was answered with %d: %s", code, body.Raw)
 		}
 		if n >= hooks {
@@ -177,14 +192,10 @@ func (t trial) hooks() error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		t.put(figure, float64(sent.Load())/took.Seconds())
 	}
-	t.put("hooks accepted, /s", float64(sent.Load())/took.Seconds())
-	t.put("hooks run, /s", t.rate("hook-job", int(sent.Load()), start))
-	rss, _ := usage(t.Pid())
-	t.put("memory after the hooks, MB", rss)
-	return nil
+	return int(sent.Load()), err
 }
 
 // rate is how fast marked requests reached the model, over at most a minute from start.
