@@ -143,6 +143,15 @@ func (c *Config) DefaultAgent() string { return cmp.Or(c.defaultAgent, mainAgent
 // AgentIDs lists the agents in the order of the config. The caller must not change it.
 func (c *Config) AgentIDs() []string { return c.agentIDs }
 
+// AllAgents lists the agents in the order of the config.
+func (c *Config) AllAgents() []Agent {
+	agents := make([]Agent, len(c.agentIDs))
+	for i, id := range c.agentIDs {
+		agents[i] = c.agents[id]
+	}
+	return agents
+}
+
 // AgentID turns text into an id that is safe in a session key and in a path.
 func AgentID(text string) string {
 	id := strings.ToLower(strings.TrimSpace(text))

@@ -38,10 +38,11 @@ func (c *Config) ignoredWarning() string {
 	return text
 }
 
-// Remarks are the Warnings that are not about NearMisses or, unless withIgnored, about Ignored.
-func (c *Config) Remarks(withIgnored bool) []string {
+// Remarks are the Warnings that are not about NearMisses. Unless withForeign, they also leave
+// out the two about what only OpenClaw acts on: Ignored, and Plugins.Unloadable.
+func (c *Config) Remarks(withForeign bool) []string {
 	return slices.DeleteFunc(slices.Clone(c.Warnings), func(warning string) bool {
-		return !withIgnored && warning == c.ignoredWarning() ||
+		return !withForeign && (warning == c.ignoredWarning() || warning == c.unloadableWarning()) ||
 			slices.ContainsFunc(c.NearMisses, func(miss *Issue) bool { return miss.Message == warning })
 	})
 }

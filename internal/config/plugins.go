@@ -120,10 +120,14 @@ func (c *Config) settlePlugins() error {
 			return written.errorf("%s is a channel that is built in; give the plugin another id", id)
 		}
 	}
-	if names := c.Plugins.Unloadable(); len(names) > 0 {
-		c.warnf("these are OpenClaw's JavaScript plugins, which cannot be loaded here: %s", strings.Join(names, ", "))
+	if len(c.Plugins.Unloadable()) > 0 {
+		c.Warnings = append(c.Warnings, c.unloadableWarning())
 	}
 	return nil
+}
+
+func (c *Config) unloadableWarning() string {
+	return "these are OpenClaw's JavaScript plugins, which cannot be loaded here: " + strings.Join(c.Plugins.Unloadable(), ", ")
 }
 
 func (c *Config) addPluginSecrets(b *batch) (err error) {

@@ -20,9 +20,14 @@ const (
 	maxLabel = 500
 )
 
+// parse reads as a browser without JavaScript does, to which what is in <noscript> is part of the page.
+func parse(source string) (*html.Node, error) {
+	return html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+}
+
 // Plain returns what a person would see of a piece of HTML, such as a mail, as plain text.
 func Plain(source string) (string, error) {
-	doc, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	doc, err := parse(source)
 	if err != nil {
 		return "", err
 	}
@@ -34,8 +39,7 @@ func Plain(source string) (string, error) {
 
 // Page returns a page's title and content, and whether that is cut at maxText.
 func Page(source string, address *url.URL, plain, mainOnly bool) (text string, cut bool, err error) {
-	// As in a browser without JavaScript, what is in <noscript> is part of the page.
-	doc, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
+	doc, err := parse(source)
 	if err != nil {
 		return "", false, run.Fail(run.Invalid, "the page cannot be read (%v); try the browser", err)
 	}

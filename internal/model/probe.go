@@ -40,7 +40,7 @@ func (c *Client) Reachable(ctx context.Context, chain []Target) ([]Target, error
 		}
 	}
 	if len(up) == 0 {
-		return nil, run.Fail(run.Network, "the local model %s: start its server, or correct its baseUrl in models.providers",
+		return nil, run.Fail(run.Network, "the local model %s; start its server, or correct its baseUrl in models.providers",
 			strings.Join(reasons, " and "))
 	}
 	return up, nil

@@ -6,16 +6,9 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/job"
 )
 
-// A job on the wire is its stored document with the members of JobRuntime added.
-// cron.add takes such a document, and it, cron.get and cron.update return one.
-
-// JobRuntime is what the scheduler adds to a job's definition.
-type JobRuntime struct {
-	UpdatedAtMs int64     `json:"updatedAtMs"`
-	State       job.State `json:"state"`
-	// Invalid is why the job cannot run as it is written. It is not OpenClaw's.
-	Invalid string `json:"invalid,omitempty"`
-}
+// A job on the wire is its stored document with updatedAtMs and state added, and invalid,
+// which is not OpenClaw's, if it cannot run as it is written. cron.add takes such a
+// document, and it, cron.get and cron.update return one.
 
 // JobRef names a job by its id, its name or a unique prefix of its id. It is the
 // params of cron.get, cron.remove, cron.why and cron.preview.

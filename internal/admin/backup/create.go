@@ -94,8 +94,7 @@ func (p *plan) chooseAssets() {
 		if cfg.Store.URL.IsSet() && !p.OnlyConfig {
 			p.Warnings = append(p.Warnings, "jobs, history and conversations are in PostgreSQL, and not in this backup; save them with pg_dump")
 		}
-		for _, id := range cfg.AgentIDs() {
-			agent, _ := cfg.Agent(id)
+		for _, agent := range cfg.AllAgents() {
 			workspaces = append(workspaces, agent.Workspace)
 		}
 	}

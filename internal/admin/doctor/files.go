@@ -62,15 +62,11 @@ func (f files) checkConfig(ctx context.Context, n *notes) error {
 	for _, miss := range f.cfg.NearMisses {
 		n.add(Warning, edit, "%s", miss.Message).Path = miss.Path
 	}
-	plugins := strings.Join(f.cfg.Plugins.Unloadable(), ", ")
 	// Some files, such as models.json, are only read with the secrets.
 	resolved, err := config.LoadResolved(ctx, f.paths)
 	fullest := cmp.Or(resolved, f.cfg)
 	for _, remark := range fullest.Remarks(false) {
-		// The check of plugins says more about those.
-		if plugins == "" || !strings.HasSuffix(remark, ": "+plugins) {
-			n.advise(Warning, fullest.Redact(remark), edit)
-		}
+		n.advise(Warning, fullest.Redact(remark), edit)
 	}
 	if err != nil && f.served {
 		n.advise(Warning, "A gateway that is started from this shell would fail: "+err.Error(), edit)
@@ -107,8 +103,7 @@ func (f files) checkPermissions(n *notes) error {
 	private := []string{p.State, p.Config, p.Config + ".bak", p.Dotenv(), p.Private(), p.Database(), filepath.Join(p.State, "credentials")}
 	if f.cfg != nil {
 		private = append(append(private, f.cfg.Files()...), f.cfg.Cron.Store)
-		for _, id := range f.cfg.AgentIDs() {
-			agent, _ := f.cfg.Agent(id)
+		for _, agent := range f.cfg.AllAgents() {
 			private = append(private, agent.ProfilesFile())
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -49,11 +48,8 @@ type visit struct {
 func (l *Live) Run(ctx context.Context, p Params) Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeLimit, fmt.Errorf("no answer within %v", probeLimit))
 	defer cancel()
-	v := visit{Live: l, cfg: l.Config(), deep: p.Deep}
-	for _, id := range v.cfg.AgentIDs() {
-		agent, _ := v.cfg.Agent(id)
-		v.agents = append(v.agents, agent)
-	}
+	cfg := l.Config()
+	v := visit{Live: l, cfg: cfg, agents: cfg.AllAgents(), deep: p.Deep}
 	v.jobs = sync.OnceValues(v.surveyJobs)
 	checks := map[string]func(context.Context, *notes) error{
 		"gateway": v.checkGateway, "clock": v.checkClock, "models": v.checkModels, "channels": v.checkChannels, "jobs": v.checkJobs,
@@ -135,8 +131,7 @@ func (v visit) checkModels(ctx context.Context, n *notes) error {
 func (v visit) tryModel(ctx context.Context, n *notes, target model.Target) {
 	v.Models.Forget()
 	if _, err := v.Models.Reachable(ctx, []model.Target{target}); err != nil {
-		problem, fix, _ := strings.CutLast(err.Error(), ": ")
-		n.add(Error, fix, "%s", problem)
+		n.advise(Error, err.Error(), "openclaw models status")
 		return
 	}
 	if !v.deep {

@@ -5,8 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -133,23 +131,9 @@ func (w *writer) complete(text []byte) []byte {
 
 // variables adds stored secrets to .env.
 func (w *writer) variables(names []string) error {
-	if len(names) == 0 {
-		return nil
+	secrets, variables := w.keys.Get("secrets").Map(), map[string]string{}
+	for _, name := range names {
+		variables[name] = secrets[name].Str
 	}
-	text, err := os.ReadFile(w.path(".env"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	secrets := w.keys.Get("secrets").Map()
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		value := secrets[name].Str
-		// Between these quotes nothing is an escape.
-		quote := "'"
-		if strings.Contains(value, quote) {
-			quote = "`"
-		}
-		text = fmt.Appendf(text, "\n%s=%s%s%[2]s\n", name, quote, value)
-	}
-	return atomicfile.Write(w.path(".env"), text)
+	return config.SaveVariables(config.Paths{State: w.draft}, variables)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/session"
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 	"github.com/openclawgo/openclaw-go/internal/transcript"
 )
 
@@ -52,13 +53,12 @@ func rowOf(s *session.Session) row {
 }
 
 func (w *writer) sessions(ctx context.Context) error {
-	for _, id := range w.cfg.AgentIDs() {
-		sessions, _, err := session.List(w.db, session.Filter{AgentID: id})
+	for _, agent := range w.cfg.AllAgents() {
+		sessions, _, err := session.List(w.db, session.Filter{AgentID: agent.ID})
 		if err != nil {
 			return err
 		}
-		agent, _ := w.cfg.Agent(id)
-		dir, rows := w.path("agents", id, "sessions"), map[string]row{}
+		dir, rows := w.path("agents", agent.ID, "sessions"), map[string]row{}
 		for _, s := range sessions {
 			rows[s.Key] = rowOf(s)
 			if err := cmp.Or(context.Cause(ctx), w.transcript(filepath.Join(dir, filepath.Base(s.ID)+".jsonl"), s, agent.Workspace)); err != nil {
@@ -132,4 +132,4 @@ func entryOf(m transcript.Message, n int) map[string]any {
 	return entry
 }
 
-func isoTime(ms int64) string { return time.UnixMilli(ms).UTC().Format("2006-01-02T15:04:05.000Z") }
+func isoTime(ms int64) string { return plainjson.Time(time.UnixMilli(ms)) }

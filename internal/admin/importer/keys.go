@@ -78,12 +78,12 @@ func readKeys(cfg *config.Config) (keyring, error) {
 		keys.Profiles = profilesIn(shared)
 		return err
 	})
-	for _, id := range cfg.AgentIDs() {
-		if agent, _ := cfg.Agent(id); err == nil {
+	for _, agent := range cfg.AllAgents() {
+		if err == nil {
 			err = withDatabase(agentDatabase(agent.Dir), func(d *database) error {
 				own, err := d.value("auth_profile_store", `SELECT store_json FROM auth_profile_store WHERE store_key = 'primary'`)
 				if profiles := profilesIn(own); len(profiles) > 0 {
-					keys.Agents[id] = keyring{Profiles: profiles}
+					keys.Agents[agent.ID] = keyring{Profiles: profiles}
 				}
 				return err
 			})

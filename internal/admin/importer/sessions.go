@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ type Session struct {
 	Key, ID string
 	// File is where the transcript is, or "" if it is gone.
 	File              string
-	Label, ChatType   string
+	Label             string
 	Thinking, Verbose string
 	Fast              *bool
 	// ChosenModel is the "provider/model" that the user chose, never an automatic fallback.
@@ -98,7 +97,6 @@ func parseSession(key string, row fields) Session {
 		Key:         key,
 		ID:          strings.TrimSpace(row["sessionId"].Str),
 		Label:       row["label"].Str,
-		ChatType:    cmp.Or(row["chatType"].Str, row["origin"].Get("chatType").Str),
 		Thinking:    row["thinkingLevel"].Str,
 		Verbose:     row["verboseLevel"].Str,
 		ChosenModel: chosenModel(row) + chosenProfile(row),

@@ -39,7 +39,7 @@ func TestOpenClawsSessionsAreRead(t *testing.T) {
 		t.Fatalf("got %+v, %v", sessions, err)
 	}
 	want := Session{
-		Key: "agent:main:main", ID: sampleID, File: filepath.Join("testdata", sampleID+".jsonl"), ChatType: "direct",
+		Key: "agent:main:main", ID: sampleID, File: filepath.Join("testdata", sampleID+".jsonl"),
 		Provider: "fake", Model: "echo", Usage: transcript.Usage{Input: 100, Output: 10}, PromptTokens: 100,
 		Route:     run.Route{Channel: "telegram", To: "42"},
 		UpdatedAt: time.UnixMilli(1799123451126), StartedAt: time.UnixMilli(1799123119302),

@@ -60,11 +60,10 @@ func Look(cfg *config.Config) Survey {
 		withDatabase(stateDatabase(cfg.Paths), func(d *database) error { return s.stateDatabase(cfg, d, known) }),
 		s.keys(cfg),
 	}
-	for _, id := range cfg.AgentIDs() {
-		agent, _ := cfg.Agent(id)
+	for _, agent := range cfg.AllAgents() {
 		problems = append(problems, s.sessions(cfg, agent))
 		for _, restriction := range tool.Restrictions(cfg, agent) {
-			s.leave("tools", id, restriction)
+			s.leave("tools", agent.ID, restriction)
 		}
 	}
 	for _, key := range cfg.Ignored {
@@ -171,8 +170,7 @@ func (s *Survey) keys(cfg *config.Config) error {
 	keys, err := readKeys(cfg)
 	s.Keys = len(keys.Secrets)
 	rings := append(slices.Collect(maps.Values(keys.Agents)), keys)
-	for _, id := range cfg.AgentIDs() {
-		agent, _ := cfg.Agent(id)
+	for _, agent := range cfg.AllAgents() {
 		// Most have no such file.
 		const maxProfiles = 2 << 20
 		text, _ := smallfile.Read(agent.ProfilesFile(), maxProfiles)

@@ -71,8 +71,7 @@ func (s *Service) prepare(ctx context.Context, o Options, inherited map[string]s
 // that the gateway uses, and the names of others that a job might.
 func (d definition) sortVariables(cfg *config.Config) (keys map[string]string, left []string) {
 	// Listing the skills has the config note the variables that they need.
-	for _, id := range cfg.AgentIDs() {
-		agent, _ := cfg.Agent(id)
+	for _, agent := range cfg.AllAgents() {
 		skill.List(cfg, agent)
 	}
 	keys = map[string]string{}

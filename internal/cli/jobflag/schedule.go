@@ -10,6 +10,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/cli/usage"
 	"github.com/openclawgo/openclaw-go/internal/job"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // ScheduleFlags are the flags that say when a job runs.
@@ -60,7 +61,7 @@ func (s *ScheduleFlags) Schedule(now time.Time) (job.Schedule, error) {
 	if err != nil {
 		return job.Schedule{}, usage.Invalid("at", err)
 	}
-	return job.Schedule{Kind: job.At, At: at.Format("2006-01-02T15:04:05.000Z")}, nil
+	return job.Schedule{Kind: job.At, At: plainjson.Time(at)}, nil
 }
 
 func (s *ScheduleFlags) cron(expr string) (job.Schedule, error) {

@@ -75,8 +75,6 @@ type Script struct {
 	Globals map[string]any
 	// Functions become async globals. A name such as "tools.call" is a method of a global object.
 	Functions map[string]Function
-	// Limit is the time that the script may take, functions included; zero is no limit.
-	Limit time.Duration
 }
 
 // Function is Go code that a script calls, perhaps several times at once. The script
@@ -109,10 +107,10 @@ func (r *Runtime) Call(ctx context.Context, m Module) (json.RawMessage, error) {
 	return r.do(ctx, r.modules, m.Limit, task, nil)
 }
 
-// Run runs a script. Its result and errors are those of Call.
+// Run runs a script for as long as ctx lasts. Its result and errors are those of Call.
 func (r *Runtime) Run(ctx context.Context, s Script) (json.RawMessage, error) {
 	task := task{Name: s.Name, Source: s.Source, Globals: s.Globals, Functions: slices.Sorted(maps.Keys(s.Functions))}
-	return r.do(ctx, r.scripts, s.Limit, task, s.Functions)
+	return r.do(ctx, r.scripts, 0, task, s.Functions)
 }
 
 func (r *Runtime) do(ctx context.Context, slots chan struct{}, limit time.Duration, task task, functions map[string]Function) (json.RawMessage, error) {

@@ -71,7 +71,9 @@ func TestABusyLoopIsStoppedAlone(t *testing.T) {
 	r := withNode(t)
 	got, err := r.Run(t.Context(), Script{Source: "return await other()", Functions: map[string]Function{
 		"other": func(ctx context.Context, _ []json.RawMessage) (any, error) {
-			_, err := r.Run(ctx, Script{Source: "for (;;) {}", Limit: 200 * time.Millisecond})
+			ctx, cancel := context.WithTimeoutCause(ctx, 200*time.Millisecond, errTimeLimit)
+			defer cancel()
+			_, err := r.Run(ctx, Script{Source: "for (;;) {}"})
 			return errors.Is(err, errTimeLimit), nil
 		},
 	}})

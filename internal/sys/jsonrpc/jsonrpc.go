@@ -100,12 +100,7 @@ func (c *Conn) Err() error { return context.Cause(c.alive) }
 // Calls under way fail with the reason. A Handler must not call it.
 func (c *Conn) Close(reason error) {
 	c.end(reason)
-	_ = c.process.Stdin.Close()
-	select {
-	case <-c.process.Done():
-	case <-time.After(farewell):
-	}
-	c.process.Stop()
+	c.process.Dismiss(farewell)
 	c.workers.Wait()
 }
 

@@ -6,12 +6,16 @@ import (
 	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
 	"reflect"
+	"time"
 )
 
 var options = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // Marshal is json.Marshal without the escapes for HTML: <, > and & stand for themselves.
 func Marshal(value any) ([]byte, error) { return jsonv2.Marshal(value, options) }
+
+// Time writes an instant as JavaScript's Date does.
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // TypeName is what JSON Schema calls the values of a Go type.
 func TypeName(t reflect.Type) string {

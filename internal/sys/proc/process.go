@@ -112,6 +112,16 @@ func (p *Process) connect(c *command, cmd *exec.Cmd, spec Spec) (childEnds []*os
 	return append(childEnds, w), nil
 }
 
+// Dismiss closes the process's input, which asks it to exit, and stops it once it has or after grace.
+func (p *Process) Dismiss(grace time.Duration) {
+	_ = p.Stdin.Close()
+	select {
+	case <-p.Done():
+	case <-time.After(grace):
+	}
+	p.Stop()
+}
+
 // supervise returns once the process and all that it started are gone.
 func (p *Process) supervise(stopping, closing <-chan struct{}) {
 	defer close(p.gone)

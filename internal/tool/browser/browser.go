@@ -18,6 +18,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/sys/bell"
 	"github.com/openclawgo/openclaw-go/internal/sys/netguard"
 	"github.com/openclawgo/openclaw-go/internal/sys/proc"
 )
@@ -111,10 +112,6 @@ func (b *Browser) release(in *instance) {
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	bell.Sleep(ctx, d)
+	return context.Cause(ctx)
 }

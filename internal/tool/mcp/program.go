@@ -73,15 +73,7 @@ func (p program) explain(err error) error {
 	return err
 }
 
-// cut closes the program's input, which asks it to exit, before it stops it.
-func (p program) cut() {
-	_ = p.Stdin.Close()
-	select {
-	case <-p.Done():
-	case <-time.After(farewell):
-	}
-	p.Stop()
-}
+func (p program) cut() { p.Dismiss(farewell) }
 
 // messages passes on the lines that are JSON-RPC. Many servers print a banner or
 // a log between them, which would end the session.

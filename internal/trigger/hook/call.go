@@ -15,6 +15,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/store"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // What shows a call to be authentic, if not a signature's scheme.
@@ -176,7 +177,7 @@ func (c *call) variable(name string, payload gjson.Result) string {
 	case name == "path":
 		return c.path
 	case name == "now":
-		return c.at.UTC().Format("2006-01-02T15:04:05.000Z")
+		return plainjson.Time(c.at)
 	case scoped && scope == "headers":
 		return c.headers[strings.ToLower(rest)]
 	case scoped && scope == "query":
