@@ -12,3 +12,12 @@ func TestDotenvIsReadAsNodeReadsIt(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAValueThatIsSetReadsBackWhole(t *testing.T) {
+	for _, value := range []string{"plain", "it's", "it's `run`", `say "it's" # so`, "two\nlines"} {
+		text, err := Set("A=old\n# mine\nB=kept", "A", value)
+		if want := map[string]string{"A": value, "B": "kept"}; err != nil || !maps.Equal(Parse(text), want) {
+			t.Errorf("%q: got %q, %v", value, text, err)
+		}
+	}
+}
