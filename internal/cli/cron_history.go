@@ -29,7 +29,7 @@ func (e *env) cronRunsCommand() *cobra.Command {
 	usage.Var(cmd, &params.Offset, "offset", usage.AtLeast(0), "Leave out the first `N`")
 	usage.Choice(cmd, &params.Status, "status", "Only runs with this `STATUS`", "all", job.StatusOK, job.StatusError, job.StatusSkipped)
 	usage.Choice(cmd, &params.DeliveryStatus, "delivery-status", "Only runs with this delivery `STATUS`", job.Delivered, job.NotDelivered, job.DeliveryUnknown, job.NotRequested)
-	flags.StringVar(&params.Query, "query", "", "Only runs that mention `TEXT`")
+	flags.StringVar(&params.Query, "query", "", "Only runs whose reply, error, job or channel has `TEXT`")
 	usage.Choice(cmd, &params.SortDir, "sort", "The `ORDER` in time", "desc", "asc")
 	r := addReachFlags(cmd, callTimeout, readLocally)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -56,19 +56,53 @@ func appendWithStatus(out []byte, one gjson.Result) []byte {
 	if out = append(out, open...); open != "{" {
 		out = append(out, ',')
 	}
-	return append(gjson.AppendJSONString(append(out, `"status":`...), jobStatus(one)), '}')
+	return append(gjson.AppendJSONString(append(out, `"status":`...), listedOf(one).status()), '}')
 }
 
-func jobStatus(one gjson.Result) string {
-	switch state := one.Get("state"); {
-	case one.Get("invalid").Str != "":
+// listedJob is what a list shows of a job.
+type listedJob struct {
+	id, name, displayName, invalid, target, agentID string
+	disabled                                        bool
+	state, payload                                  gjson.Result
+}
+
+// listedOf reads a job in one pass, since a list may have thousands.
+func listedOf(one gjson.Result) (j listedJob) {
+	for key, value := range one.ForEach {
+		switch key.Str {
+		case "id":
+			j.id = value.String()
+		case "name":
+			j.name = value.String()
+		case "displayName":
+			j.displayName = value.Str
+		case "invalid":
+			j.invalid = value.Str
+		case "sessionTarget":
+			j.target = value.Str
+		case "agentId":
+			j.agentID = value.Str
+		case "enabled":
+			j.disabled = value.Type == gjson.False
+		case "state":
+			j.state = value
+		case "payload":
+			j.payload = value
+		}
+	}
+	return j
+}
+
+func (j listedJob) status() string {
+	switch {
+	case j.invalid != "":
 		return "invalid"
-	case one.Get("enabled").Type == gjson.False:
+	case j.disabled:
 		return "disabled"
-	case state.Get("runningAtMs").Int() != 0:
+	case j.state.Get("runningAtMs").Int() != 0:
 		return "running"
 	default:
-		return cmp.Or(state.Get("lastRunStatus").Str, state.Get("lastStatus").Str, "idle")
+		return cmp.Or(j.state.Get("lastRunStatus").Str, j.state.Get("lastStatus").Str, "idle")
 	}
 }
 
@@ -86,32 +120,29 @@ func statusStyle(status string) term.Style {
 }
 
 func (e *env) printJobs(list gjson.Result) {
-	jobs, previews, now := list.Get("jobs").Array(), list.Get("deliveryPreviews").Map(), time.Now()
-	if len(jobs) == 0 {
+	names, previews := map[string]string{}, list.Get("deliveryPreviews").Map()
+	var rows [][]term.Cell
+	var invalid []listedJob
+	// A follower's schedule names its leader, which may come later.
+	followers := map[int]job.Schedule{}
+	now := time.Now()
+	for _, one := range list.Get("jobs").ForEach {
+		j, schedule := listedOf(one), job.ScheduleOf(one.Raw)
+		if names[j.id] = j.name; j.invalid != "" {
+			invalid = append(invalid, j)
+		}
+		if schedule.Job != "" {
+			followers[len(rows)] = schedule
+		}
+		rows = append(rows, e.jobRow(j, schedule, previews[j.id], now))
+	}
+	if len(rows) == 0 {
 		e.Stdout.Linef("No cron jobs.")
 		return
 	}
-	rows, names := make([][]term.Cell, len(jobs)), make(map[string]string, len(jobs))
-	for _, one := range jobs {
-		names[one.Get("id").String()] = one.Get("name").String()
-	}
-	for i, one := range jobs {
-		id, status := one.Get("id").String(), jobStatus(one)
-		delivery := term.Cell{Text: previews[id].Get("label").Str}
-		if previews[id].Get("problem").Str != "" {
-			delivery.Style = term.Yellow
-		}
-		if e.Stdout.Width > 0 && job.IsUUID(id) {
-			id = id[:shortID]
-		}
-		schedule := job.ScheduleOf(one.Raw)
+	for i, schedule := range followers {
 		schedule.Job = cmp.Or(names[schedule.Job], schedule.Job)
-		rows[i] = []term.Cell{
-			{Text: id, Style: term.Cyan}, {Text: cmp.Or(one.Get("displayName").Str, one.Get("name").String())}, {Text: schedule.String()},
-			{Text: relative(one.Get("state.nextRunAtMs").Int(), now)}, {Text: relative(one.Get("state.lastRunAtMs").Int(), now)},
-			{Text: status, Style: statusStyle(status)}, {Text: one.Get("sessionTarget").Str}, delivery,
-			{Text: one.Get("agentId").Str}, {Text: one.Get("payload.model").Str},
-		}
+		rows[i][scheduleColumn].Text = schedule.String()
 	}
 	e.Stdout.Table([]term.Column{
 		{Title: "ID", Min: shortID + 1}, {Title: "Name", Min: 16}, {Title: "Schedule", Min: 20},
@@ -119,13 +150,26 @@ func (e *env) printJobs(list gjson.Result) {
 		{Title: "Target", Min: 9, Optional: true}, {Title: "Delivery", Min: 23, Optional: true},
 		{Title: "Agent ID", Min: 10, Optional: true}, {Title: "Model", Min: 16, Optional: true},
 	}, rows)
-	for _, one := range jobs {
-		if reason := one.Get("invalid").Str; reason != "" {
-			e.Stdout.Linef("%s %s: %s", e.Stdout.Paint(term.Red, "Invalid job"), term.Clean(jobLabel(one)), term.Clean(reason))
-		}
+	for _, j := range invalid {
+		e.Stdout.Linef("%s %s: %s", e.Stdout.Paint(term.Red, "Invalid job"), term.Clean(strconv.Quote(cmp.Or(j.name, j.id))), term.Clean(j.invalid))
 	}
 }
 
-func jobLabel(one gjson.Result) string {
-	return strconv.Quote(cmp.Or(one.Get("name").String(), one.Get("id").String()))
+// scheduleColumn is where jobRow has the schedule.
+const scheduleColumn = 2
+
+func (e *env) jobRow(j listedJob, schedule job.Schedule, preview gjson.Result, now time.Time) []term.Cell {
+	id, status := j.id, j.status()
+	if e.Stdout.Width > 0 && job.IsUUID(id) {
+		id = id[:shortID]
+	}
+	delivery := term.Cell{Text: preview.Get("label").Str}
+	if preview.Get("problem").Str != "" {
+		delivery.Style = term.Yellow
+	}
+	return []term.Cell{
+		{Text: id, Style: term.Cyan}, {Text: cmp.Or(j.displayName, j.name)}, {Text: schedule.String()},
+		{Text: relative(j.state.Get("nextRunAtMs").Int(), now)}, {Text: relative(j.state.Get("lastRunAtMs").Int(), now)},
+		{Text: status, Style: statusStyle(status)}, {Text: j.target}, delivery, {Text: j.agentID}, {Text: j.payload.Get("model").Str},
+	}
 }

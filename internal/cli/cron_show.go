@@ -62,7 +62,7 @@ func (e *env) printJob(one gjson.Result, preview protocol.CronPreview) {
 		{"delivery", routeText(preview.Route)},
 		{"next", relative(state.Get("nextRunAtMs").Int(), now)},
 		{"last", relative(state.Get("lastRunAtMs").Int(), now)},
-		{"status", jobStatus(one)},
+		{"status", listedOf(one).status()},
 		{"diagnostic", cmp.Or(one.Get("invalid").Str, state.Get("disabledReason").Str, state.Get("finished").Str, state.Get("lastError").Str, state.Get("lastDeliveryError").Str)},
 	} {
 		fields = append(fields, term.Field{Label: field[0], Value: cmp.Or(field[1], "-")})

@@ -52,8 +52,6 @@ type History struct {
 	JobID, RunID string
 	States       []run.State
 	SendStatuses []run.SendStatus
-	// Text is looked for in the reply, the error and the job's name.
-	Text string
 	// Settled leaves out runs that ended after this time and whose first try at
 	// delivery is still under way.
 	Settled       time.Time
@@ -86,9 +84,6 @@ func (h History) where() *store.Where {
 	if h.SendStatuses != nil {
 		store.In(&where, "send_status", h.SendStatuses)
 	}
-	if h.Text != "" {
-		where.Contains(`lower(outcome || request)`, h.Text)
-	}
 	if !h.Settled.IsZero() {
 		where.And(`ended_at <= ? OR send_status <> 'pending'`, h.Settled.UnixMilli())
 	}
@@ -97,8 +92,13 @@ func (h History) where() *store.Where {
 
 // Runs yields the selected runs, newest first unless OldestFirst.
 func (h History) Runs(q store.Querier) iter.Seq2[*run.Run, error] {
+	query, args := h.query(columns)
+	return store.Each(q, scan, query, args...)
+}
+
+func (h History) query(columns string) (query string, args []any) {
 	where := h.where()
-	query := `SELECT ` + columns + ` FROM runs` + where.SQL()
+	query = `SELECT ` + columns + ` FROM runs` + where.SQL()
 	end := `ended_at`
 	if h.onlyTroubled() {
 		// No index has this order, so the few are sorted rather than all runs read in order to find them.
@@ -112,7 +112,7 @@ func (h History) Runs(q store.Querier) iter.Seq2[*run.Run, error] {
 	if h.Limit > 0 {
 		query += ` LIMIT ` + where.Arg(h.Limit) + ` OFFSET ` + where.Arg(h.Offset)
 	}
-	return store.Each(q, scan, query, where.Args...)
+	return query, where.Args
 }
 
 // Count is how many runs are selected, whatever the limit.

@@ -106,7 +106,7 @@ func (q *inquiry) identify(ref string) error {
 }
 
 func (q *inquiry) identifyGone(ref string, notFound error) error {
-	entries, _, err := q.Cron.History(queue.History{JobID: ref, Limit: 2})
+	entries, _, err := q.Cron.History(queue.History{JobID: ref, Limit: 2}, "")
 	switch problem := q.Cron.Problem(); {
 	case err != nil:
 		return err

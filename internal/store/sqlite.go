@@ -55,12 +55,13 @@ func (e *sqliteEngine) connect() error {
 	}
 	// Where there is no fdatasync this fails, and SQLite keeps to fsync.
 	_, _ = sqlite.Fdatasync(true)
-	const inMemory, smallCache = "temp_store(MEMORY)", "cache_size(-1024)"
-	reading, err := openPool(e.path, "ro", inMemory, smallCache)
+	const inMemory = "temp_store(MEMORY)"
+	// Any commit empties a reader's cache, so that only has to serve one query.
+	reading, err := openPool(e.path, "ro", inMemory, "cache_size(-256)")
 	if err != nil {
 		return err
 	}
-	if e.pool, err = openPool(e.path, "rw", inMemory, smallCache, "journal_mode(WAL)", "journal_size_limit(8388608)", "fullfsync(1)"); err != nil {
+	if e.pool, err = openPool(e.path, "rw", inMemory, "cache_size(-1024)", "journal_mode(WAL)", "journal_size_limit(8388608)", "fullfsync(1)"); err != nil {
 		return errors.Join(err, reading.Close())
 	}
 	e.readers = newReaders(reading)

@@ -8,6 +8,9 @@ import (
 // Clean returns text as one line that cannot move the cursor, start an escape
 // sequence or reorder what stands around it.
 func Clean(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) && !unicode.Is(unicode.Zs, r) {
 			return ' '

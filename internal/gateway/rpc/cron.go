@@ -184,7 +184,7 @@ func (a *API) cronRun(_ context.Context, p protocol.CronRunParams) (result proto
 
 func (a *API) cronRuns(ctx context.Context, p protocol.CronRunsParams) (result protocol.CronRuns, err error) {
 	filter := queue.History{
-		JobID: cmp.Or(p.ID, p.JobID), RunID: p.RunID, Text: p.Query, OldestFirst: p.SortDir == "asc",
+		JobID: cmp.Or(p.ID, p.JobID), RunID: p.RunID, OldestFirst: p.SortDir == "asc",
 		Limit: min(cmp.Or(max(p.Limit, 0), defaultRuns), maxPage), Offset: max(p.Offset, 0),
 	}
 	if p.Scope == "all" {
@@ -208,7 +208,7 @@ func (a *API) cronRuns(ctx context.Context, p protocol.CronRunsParams) (result p
 		defer cancel()
 		a.Cron.AwaitEntry(ctx, p.RunID)
 	}
-	entries, total, err := a.Cron.History(filter)
+	entries, total, err := a.Cron.History(filter, strings.TrimSpace(p.Query))
 	return protocol.CronRuns{Entries: entries, Page: pageOf(total, filter.Offset, filter.Limit, len(entries))}, err
 }
 

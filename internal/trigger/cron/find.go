@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
@@ -86,16 +87,27 @@ func (s *Service) List(f Filter) (page []*Record, total int, err error) {
 	return page, total, err
 }
 
-// Walk is List for any number of jobs. It holds one batch of them at a time, and no
-// connection while it is visited. A job that is removed meanwhile may be left out.
+// Walk is List for any number of jobs. It holds two batches of them at a time, and
+// visit may use the database. A job that is removed meanwhile may be left out.
 func (s *Service) Walk(f Filter, visit func(batch []*Record) error) (total int, err error) {
 	seqs, total, err := s.matching(f)
 	if err != nil {
 		return 0, err
 	}
+	var loads []func() ([]*Record, error)
 	for some := range slices.Chunk(seqs, walkBatch) {
-		batch, err := s.loadEach(some)
-		if err != nil {
+		loads = append(loads, sync.OnceValues(func() ([]*Record, error) { return s.loadEach(some) }))
+	}
+	var ahead sync.WaitGroup
+	defer ahead.Wait()
+	for i := range loads {
+		// Loading is most of the work, so that of the next batch begins now. Its result waits.
+		if i+1 < len(loads) {
+			next := loads[i+1]
+			ahead.Go(func() { _, _ = next() })
+		}
+		batch, err := loads[i]()
+		if loads[i] = nil; err != nil {
 			return 0, err
 		}
 		if err := visit(batch); err != nil {

@@ -19,14 +19,20 @@ import (
 const settleLimit = 5 * time.Second
 
 // History returns a page of runs, and how many match in all. filter.JobID may be
-// anything that names a job, or the id of one that is gone.
-func (s *Service) History(filter queue.History) (entries []job.Entry, total int, err error) {
+// anything that names a job, or the id of one that is gone. Unless text is empty, they mention that.
+func (s *Service) History(filter queue.History, text string) (entries []job.Entry, total int, err error) {
 	if filter.JobID, err = s.historyID(filter.JobID); err != nil {
 		return nil, 0, err
 	}
 	filter.Settled = s.DB.Now().Add(-settleLimit)
+	runs := filter.Runs(s.DB)
+	if text != "" {
+		if runs, total, err = filter.Search(s.DB, text); err != nil {
+			return nil, 0, err
+		}
+	}
 	entries = []job.Entry{}
-	for r, err := range filter.Runs(s.DB) {
+	for r, err := range runs {
 		if err != nil {
 			return nil, 0, err
 		}
@@ -35,6 +41,9 @@ func (s *Service) History(filter queue.History) (entries []job.Entry, total int,
 			entry.Summary = clip.Chars(entry.Summary, runlog.MaxSummary)
 		}
 		entries = append(entries, entry)
+	}
+	if text != "" {
+		return entries, total, nil
 	}
 	if filter.Offset == 0 && len(entries) < filter.Limit {
 		return entries, len(entries), nil
