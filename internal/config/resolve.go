@@ -3,13 +3,13 @@ package config
 import (
 	"cmp"
 	"context"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 const (
@@ -184,11 +184,11 @@ func (c *Config) openFile(p *secretProvider) (lookup, error) {
 
 // followPointer follows a JSON pointer (RFC 6901).
 func followPointer(n *node, pointer string) *node {
-	for _, part := range strings.Split(pointer, "/")[1:] {
+	for part := range jsontext.Pointer(pointer).Tokens() {
 		if i, err := strconv.Atoi(part); err == nil && n.is(kindList) {
 			n = n.item(i)
 		} else {
-			n = n.get(strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~"))
+			n = n.get(part)
 		}
 	}
 	return n

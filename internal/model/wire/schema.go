@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"encoding/json/jsontext"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -112,8 +114,8 @@ func (r *rewriter) resolve(ref string) gjson.Result {
 		return gjson.Result{}
 	}
 	found := r.root
-	for _, key := range strings.Split(pointer, "/")[1:] {
-		found = found.Get(gjson.Escape(strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")))
+	for key := range jsontext.Pointer(pointer).Tokens() {
+		found = found.Get(gjson.Escape(key))
 	}
 	r.budget -= max(len(found.Raw), 64)
 	return found

@@ -56,13 +56,8 @@ func (s *Service) check(c *call, m *config.HookMapping, a action) (step, error) 
 		Patient: a.wakeMode == nextHeartbeat,
 	}
 	turn := &run.Turn{
-		Message: c.cfg.Redact(a.message), Unattended: true, Isolated: a.sessionMode != "persistent",
+		Message: prompt(m, a, source, c.cfg.Redact(a.message)), Unattended: true, Isolated: a.sessionMode != "persistent",
 		Model: a.model, Fallbacks: a.fallbacks, Tools: tools,
-	}
-	if m.BuiltIn && !a.unfenced {
-		turn.Message = mailLead + "\n" + fence.Wrap(source, turn.Message)
-	} else if !a.unfenced {
-		turn.Message = hookLead + "\n" + fence.Enclose(source, turn.Message)
 	}
 	request.Payload = run.Payload{Kind: run.TurnKind, Turn: turn}
 	if turn.Thinking, err = run.ParseThinking(a.thinking); err != nil {
@@ -74,6 +69,18 @@ func (s *Service) check(c *call, m *config.HookMapping, a action) (step, error) 
 	request.Delivery = run.Delivery{Announce: a.deliver, Automatic: true, Sessions: []string{request.SessionKey, session.MainKey(c.cfg, agent.ID)}}
 	request.Delivery.Route, err = s.route(a)
 	return step{request: request}, err
+}
+
+// prompt fences an action's message, and says before it what the model is to do with it.
+func prompt(m *config.HookMapping, a action, source, message string) string {
+	switch {
+	case a.unfenced:
+		return message
+	case m.BuiltIn:
+		return mailLead + "\n" + fence.Wrap(source, message)
+	default:
+		return hookLead + "\n" + fence.Enclose(source, message)
+	}
 }
 
 // agentFor lets the default agent stand in for one that is not configured, as OpenClaw does.

@@ -136,16 +136,24 @@ func (s *Service) planMapped(ctx context.Context, c *call, m *config.HookMapping
 		err := add(c.payload, "")
 		return steps, err
 	}
+	if err := c.eachItem(list, add); err != nil {
+		return nil, err
+	}
+	return steps, nil
+}
+
+// eachItem visits the payload once for each item of a list, as if the list had only that.
+func (c *call) eachItem(list string, visit func(payload gjson.Result, key string) error) error {
 	items := c.payload.Get(list)
 	if !items.IsArray() {
-		return nil, nil
+		return nil
 	}
 	if count := items.Get("#").Int(); count > maxItems {
-		return nil, &refusal{status: http.StatusRequestEntityTooLarge, message: fmt.Sprintf("the list has %d items and the limit is %d: send it in parts", count, maxItems)}
+		return &refusal{status: http.StatusRequestEntityTooLarge, message: fmt.Sprintf("the list has %d items and the limit is %d: send it in parts", count, maxItems)}
 	}
 	rest, err := sjson.SetRaw(c.payload.Raw, list, "[]")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	account := gjson.Get(rest, "account").Str
 	for _, item := range items.Array() {
@@ -155,13 +163,13 @@ func (s *Service) planMapped(ctx context.Context, c *call, m *config.HookMapping
 		}
 		payload, err := sjson.SetRaw(rest, list, "["+item.Raw+"]")
 		if err == nil {
-			err = add(gjson.Parse(payload), key)
+			err = visit(gjson.Parse(payload), key)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return steps, nil
+	return nil
 }
 
 func (c *call) isGmail() bool { return c.path == config.GmailHook }
