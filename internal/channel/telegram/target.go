@@ -45,9 +45,11 @@ func parseAddress(route run.Route) (address, error) {
 	}
 	to = trimPrefixes(to, "https://", "http://")
 	chat, topic, hasTopic := strings.Cut(to, ":")
-	topic = strings.TrimPrefix(topic, "topic:")
-	chat, ok := parseChat(chat)
-	if _, isTopic := parseTopic(topic); !ok || isSlackID(route.To) || hasTopic && (topic == "" || !isTopic) {
+	topic, spelledOut := strings.CutPrefix(topic, "topic:")
+	parsed, ok := parseChat(chat)
+	// "channel:42" is another service's target, and not topic 42 of whoever owns @channel.
+	foreign := hasTopic && !spelledOut && parsed == "@"+chat
+	if _, isTopic := parseTopic(topic); !ok || foreign || isSlackID(route.To) || hasTopic && (topic == "" || !isTopic) {
 		return address{}, run.Fail(run.Invalid, "%.80q is not a Telegram target; use a chat id (123456789 or -1001234567890), "+
 			"@name, or CHAT:topic:N for a forum topic", route.To)
 	}
@@ -55,7 +57,7 @@ func parseAddress(route run.Route) (address, error) {
 	if !ok {
 		return address{}, run.Fail(run.Invalid, "%.80q is not a Telegram topic; use its number, such as 7", route.Thread)
 	}
-	return address{chat: chat, topic: id}, nil
+	return address{chat: parsed, topic: id}, nil
 }
 
 // isSlackID tells C0123ABCD from a name without its @. Anyone could take it as a name.

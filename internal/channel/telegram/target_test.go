@@ -14,7 +14,7 @@ func TestSpellingsOfAChatCompareEqual(t *testing.T) {
 			{To: "-100200:topic:7"}, {To: "group:-100200:7"}, {To: "-100200", Thread: "7"}, {To: "-100200:topic:9", Thread: "7"},
 		},
 		"telegram:@my_news":         {{To: "@My_News"}, {To: "my_news"}, {To: "t.me/my_news"}, {To: "https://t.me/my_news/"}},
-		"telegram:@my_news:topic:7": {{To: "telegram:https://t.me/my_news:topic:7"}},
+		"telegram:@my_news:topic:7": {{To: "telegram:https://t.me/my_news:topic:7"}, {To: "@my_news:7"}, {To: "my_news:topic:7"}},
 	} {
 		for _, route := range routes {
 			if got, err := new(Driver).Target(route); err != nil || got.String() != want {
@@ -30,6 +30,7 @@ func TestABadTargetShowsTheRightForm(t *testing.T) {
 		"such as 7": {{To: "42", Thread: "general"}},
 		"CHAT:topic:N": {
 			{To: "+15555550123"}, {To: "channel:C123"}, {To: "#general"}, {To: "last"}, {To: "@"}, {To: "0"}, {To: ":7"}, {To: "42:topic:"},
+			{To: "channel:42"}, {To: "thread:7"}, {To: "imessage:15550123"},
 			{To: "42:topic:x"}, {To: "42:-7"}, {To: "t.me/+invite"}, {To: "99999999999999999999"}, {To: "my news"}, {To: "C0OPS00001"},
 		},
 	} {
