@@ -174,18 +174,18 @@ func (c *Config) guardProviders() {
 		c.guard.addURL(p.BaseURL)
 		callable[canonicalProvider(id)] = true
 	})
-	names := slices.Collect(maps.Keys(c.Agents.Defaults.Models))
-	for _, agent := range c.agents {
-		names = append(append(names, agent.Model.Primary), agent.Model.Fallbacks...)
-	}
+	names, anyProvider := c.allowedModels()
 	for _, name := range names {
 		if provider, _, ok := strings.Cut(name, "/"); ok {
 			callable[canonicalProvider(provider)] = true
+		} else if name != "" && !c.isAlias(name) {
+			// A built-in alias or a bare id does not say whose it is.
+			anyProvider = true
 		}
 	}
 	for _, known := range &knownProviders {
 		// Hugging Face's token is mostly there for downloads.
-		if len(c.Agents.Defaults.Models) == 0 && known.BaseURL != "" && known.ID != "huggingface" {
+		if anyProvider && known.BaseURL != "" && known.ID != "huggingface" {
 			callable[known.ID] = true
 		}
 	}
@@ -197,4 +197,24 @@ func (c *Config) guardProviders() {
 			c.guard.addValue(key.Key.Value())
 		}
 	}
+}
+
+// allowedModels returns the names that an agent may run, and whether some agent has no allowlist.
+func (c *Config) allowedModels() (names []string, unlimited bool) {
+	listed := slices.Collect(maps.Keys(c.Agents.Defaults.Models))
+	for _, agent := range c.agents {
+		allow := agent.ModelPolicy.Allow
+		unlimited = unlimited || len(allow) == 0 && (allow != nil || len(listed) == 0)
+		names = append(append(append(names, allow...), agent.Model.Primary), agent.Model.Fallbacks...)
+	}
+	return append(names, listed...), unlimited
+}
+
+func (c *Config) isAlias(name string) bool {
+	for _, settings := range c.Agents.Defaults.Models {
+		if strings.EqualFold(settings.Alias, name) {
+			return true
+		}
+	}
+	return false
 }

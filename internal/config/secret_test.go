@@ -189,6 +189,24 @@ func TestCredentialsNeverShow(t *testing.T) {
 	equal(t, slices.Contains(c.ToolEnv(), "PATH="+os.Getenv("PATH")), true)
 }
 
+func TestAProvidersKeyReachesCommandsOnlyIfNoAgentMayCallIt(t *testing.T) {
+	const listed = `defaults: {models: {"openai/gpt-5.5": {alias: "big"}}`
+	for agents, reaches := range map[string]bool{
+		``:                                     false,
+		listed + `}`:                           true,
+		listed + `, model: "big"}`:             true,
+		listed + `, model: "opus"}`:            false,
+		listed + `, modelPolicy: {allow: []}}`: false,
+		`defaults: {modelPolicy: {allow: ["openai/*"]}}`:                                  true,
+		listed + `}, list: [{id: "a"}, {id: "b", modelPolicy: {allow: ["anthropic/*"]}}]`: false,
+	} {
+		c := resolved(t, install(t, "{agents: {"+agents+"}}", ".env", "ANTHROPIC_OAUTH_TOKEN=hush-key-1"))
+		if got := strings.Contains(strings.Join(c.ToolEnv(), "\n"), "ANTHROPIC_OAUTH_TOKEN="); got != reaches {
+			t.Errorf("with the agents {%s} the key reaches commands: %v", agents, got)
+		}
+	}
+}
+
 func TestModelsFileHoldsMarkersAndIsWrittenOnce(t *testing.T) {
 	paths := install(t, secretConfig, ".env", secretEnv)
 	path := filepath.Join(paths.State, "agents", "main", "agent", "models.json")
