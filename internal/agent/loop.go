@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/model"
-	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/reply"
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/store"
@@ -20,8 +19,6 @@ const (
 	maxSteps = 200
 	// maxSwitches is how often a turn goes on with a model that was chosen meanwhile.
 	maxSwitches = 2
-
-	askAgain = "That only acknowledged the task, and nobody will prompt you again. Do it now and reply with the result."
 )
 
 // Turn is one execution of a plan.
@@ -90,22 +87,13 @@ func (t *Turn) loop(ctx context.Context) (answer transcript.Message, err error) 
 			}
 			continue
 		}
-		if again, err := t.onlyAcknowledges(answer); !again || err != nil {
+		prompt, err := t.followUp(answer)
+		if prompt == "" || err != nil {
 			return answer, err
 		}
-		t.add(transcript.Say(transcript.User, askAgain))
+		t.add(transcript.Say(transcript.User, prompt))
 	}
 	return answer, run.Fail(run.Other, "stopped at the limit of %d model calls in one turn: the model kept calling tools without answering", maxSteps)
-}
-
-// onlyAcknowledges reports whether an answer that nobody will follow up promises
-// work that nothing is doing. A turn is asked again once.
-func (t *Turn) onlyAcknowledges(answer transcript.Message) (bool, error) {
-	if !t.Request.Payload.Turn.Unattended || t.count(transcript.User) > 1 || !reply.IsAcknowledgement(reply.Visible(answer.Text())) {
-		return false, nil
-	}
-	children, err := queue.Unreported(t.DB, t.Request.ID)
-	return len(children) == 0, err
 }
 
 func (t *Turn) callAll(ctx context.Context, calls []transcript.Block) error {

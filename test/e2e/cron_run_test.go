@@ -64,6 +64,22 @@ func TestJobSessionsAndContext(test *testing.T) {
 	}
 }
 
+func TestJobWhoseModelSaysNothingIsAskedAgainAndThenFails(test *testing.T) {
+	test.Parallel()
+	t := check.Gateway(test, `{"models":{"providers":{"odd":{"baseUrl":"$WORLD/v1","api":"openai-completions","models":[{"id":"mute"}]}}}}`)
+	fire := func(message, payload string) string {
+		return t.Fire(t.Add(check.Job{Message: message, Payload: payload, Delivery: check.Announce})).Raw
+	}
+	t.Has(fire("@say(<think>hm</think>)@", ""), jsonFields{"status": "ok", "summary": "pong"})
+
+	t.Has(fire(`has written @tool(message {"action":"send","message":"by hand"})@ @say()@`, ""), jsonFields{"status": "ok"})
+	t.Count("model", "has written", 2)
+
+	t.Has(fire("never speaks", `,"model":"odd/mute"`), jsonFields{"status": "error"})
+	t.Count("model", "never speaks", 2)
+	t.First(check.Send, "gave no reply")
+}
+
 func TestJobStatusFollowsFactsAndNotProse(test *testing.T) {
 	test.Parallel()
 	t := check.Gateway(test)

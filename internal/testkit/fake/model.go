@@ -22,8 +22,8 @@ import (
 //	@note(TEXT)@       say TEXT beside a tool call
 //	@tool(NAME JSON)@  call a tool, then answer once its result is back
 //
-// A model named fail-STATUS always answers with that HTTP status, and one named
-// hang never answers.
+// A model named fail-STATUS always answers with that HTTP status, one named
+// hang never answers, and one named mute answers without a text.
 var directive = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)@(say|long|sleep|hold|note|tool)\((.*?)\)@`)
 })
@@ -83,6 +83,9 @@ func (w *World) complete(rw http.ResponseWriter, r *http.Request) {
 	}
 	message, finish, ok := w.compose(r.Context(), req, n)
 	if ok {
+		if model == "mute" {
+			message["content"] = ""
+		}
 		answer(rw, req, n, message, finish)
 	}
 }
