@@ -47,7 +47,7 @@ If the gateway is not running, the turn runs in this process.`,
 	o.message.addFlags(cmd)
 	flags.StringVar(&p.Model, "model", "", "The `MODEL` for this run only: provider/model, an id or an alias")
 	usage.Var(cmd, &p.Thinking, "thinking", run.ParseThinking, "How hard the model thinks: a `LEVEL` from off to max", run.ThinkingLevels()...)
-	usage.Choice(cmd, &p.Verbose, "verbose", "The session's verbose `MODE`", "on", "off")
+	usage.Choice(cmd, &p.Verbose, "verbose", "The session's verbose `MODE`", "on", "full", "off")
 	usage.Var(cmd, &o.timeout, "timeout", usage.AtLeast(0), "End the turn after `SECONDS`; 0 is never (default: the config's, else 600)")
 	flags.StringVar(&p.IdempotencyKey, "run-id", "", "The run's `ID`; a repeat starts nothing and gets the same result")
 	flags.BoolVar(&o.local, "local", false, "Run in this process, not in the gateway")
@@ -106,7 +106,7 @@ func (e *env) runAgent(ctx context.Context, o *agentOptions) error {
 
 	view := e.newTurnView(o)
 	driver := turn.Driver{
-		Embed:  func(ctx context.Context) (protocol.Caller, error) { return e.Embed(ctx, cfg.Paths, true, e.Stderr) },
+		Embed:  e.embedTurn(cfg.Paths),
 		Remote: isRemote(cfg),
 		Wait:   turnWait(cfg, o.params.Timeout),
 		Notice: e.note,

@@ -115,10 +115,7 @@ func (e *env) runExec(cmd *cobra.Command, o *execOptions, args []string) (outcom
 	if o.lean {
 		o.params.Tools = []string{"group:fs", "group:runtime"}
 	}
-	driver := turn.Driver{
-		Embed:  func(ctx context.Context) (protocol.Caller, error) { return e.Embed(ctx, paths, true, e.Stderr) },
-		Notice: e.note,
-	}
+	driver := turn.Driver{Embed: e.embedTurn(paths), Notice: e.note}
 	defer e.Stderr.Spin(thinkingLabel).Stop()
 	return untilSignalled(cmd.Context(), e, func(ctx context.Context) (turn.Outcome, error) { return driver.Run(ctx, o.params) })
 }

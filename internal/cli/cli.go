@@ -69,6 +69,8 @@ type env struct {
 	loaded *config.Config
 	// reported means that a failure is already in the JSON on standard output.
 	reported bool
+	// signals is where untilSignalled listens.
+	signals chan os.Signal
 }
 
 // Main runs a command line, and returns the exit code.

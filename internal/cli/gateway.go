@@ -44,6 +44,7 @@ func (e *env) serveCommand(name, short string) *cobra.Command {
 		}
 		options.LogLevel, options.Stdout, options.Stderr = e.slogLevel(*verbose), e.Stdout, e.Stderr
 		_, err = untilSignalled(cmd.Context(), e, func(ctx context.Context) (any, error) {
+			e.guardChildren()
 			if err := e.Serve(ctx, options); !is[signalError](err) {
 				return nil, err
 			}

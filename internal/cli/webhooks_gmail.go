@@ -117,7 +117,10 @@ func (e *env) gmailRunCommand() *cobra.Command {
 			return err
 		}
 		g.SettlePaths()
-		_, err = untilSignalled(cmd.Context(), e, func(ctx context.Context) (any, error) { return nil, e.watchGmail(ctx, g) })
+		_, err = untilSignalled(cmd.Context(), e, func(ctx context.Context) (any, error) {
+			e.guardChildren()
+			return nil, e.watchGmail(ctx, g)
+		})
 		return err
 	}
 	return cmd

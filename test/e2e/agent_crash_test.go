@@ -3,6 +3,8 @@
 package e2e
 
 import (
+	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,6 +70,20 @@ func TestAgentAbortsOnASignal(test *testing.T) {
 			t.Has(t.RPC("agent.wait", `{"runId":%q}`, tt.name).Raw, jsonFields{"error": "aborted"})
 		})
 	}
+}
+
+func TestAgentStopsItsCommandsWhenItsTerminalCloses(test *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		test.Skip("under nohup, the program ignores a hangup too")
+	}
+	test.Parallel()
+	t := check.Home(test)
+	turn := t.Spawn(turnIn("hangup", `@tool(exec {"command":"echo $$ > tally; exec sleep 600"})@`, "--local")...)
+	awaitTally(t)
+	res := turn.Stop(syscall.SIGHUP)
+	command, err := strconv.Atoi(strings.TrimSpace(t.Read("workspace/tally")))
+	t.Must(err)
+	t.That(res.Code == 129 && syscall.Kill(command, 0) != nil, "the signal's exit code, and no command left", res)
 }
 
 func TestAgentAbortedDuringDeliverySendsNothingLater(test *testing.T) {
