@@ -192,7 +192,7 @@ func TestServe(t *testing.T) {
 			<-t.Context().Done()
 			return nil
 		}
-		r.run("gateway").expect(exitInterrupted, "", "")
+		r.run("gateway").expect(130, "", "")
 	})
 	t.Run("a bad config has its own code", func(t *testing.T) {
 		r := newRig(t)

@@ -197,7 +197,7 @@ func TestAProvidersKeyReachesCommandsOnlyIfNoAgentMayCallIt(t *testing.T) {
 		listed + `, model: "big"}`:             true,
 		listed + `, model: "opus"}`:            false,
 		listed + `, modelPolicy: {allow: []}}`: false,
-		`defaults: {modelPolicy: {allow: ["openai/*"]}}`:                                  true,
+		`defaults: {model: "openai/x", modelPolicy: {allow: ["openai/*"]}}`:               true,
 		listed + `}, list: [{id: "a"}, {id: "b", modelPolicy: {allow: ["anthropic/*"]}}]`: false,
 	} {
 		c := resolved(t, install(t, "{agents: {"+agents+"}}", ".env", "ANTHROPIC_OAUTH_TOKEN=hush-key-1"))
