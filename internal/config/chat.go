@@ -26,6 +26,8 @@ type Binding struct {
 		Roles   []Text `json:"roles"`
 	} `json:"match" required:"true"`
 	Session struct {
+		_ struct{} `newer:"groupScope"`
+
 		DMScope string `json:"dmScope" oneof:"main per-peer per-channel-peer per-account-channel-peer"`
 	} `json:"session"`
 }

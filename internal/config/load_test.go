@@ -95,6 +95,7 @@ func TestUnknownKeysWarnAndTyposStandOut(t *testing.T) {
 		{`{agents: {list: [{id: "a", skils: []}]}}`, `agents.list[0].skils`, 1},
 		{`{channels: {dicsord: {}}}`, `did you mean "discord"`, 1},
 		{`{gateway: {auth: {rateLimit: {exemptLoopback: true}}}}`, `no effect here: gateway.auth.rateLimit.exemptLoopback`, 0},
+		{`{bindings: [{agentId: "main", match: {channel: "x"}, session: {groupScope: "main"}}]}`, `no effect here: bindings[0].session.groupScope`, 0},
 		{`{mcp: {apps: {}}}`, `no effect here: mcp.apps`, 0},
 		{`{cron: {somethingNew: 1}}`, `the nearest known key is`, 0},
 		{`{channels: {telegram: {dm: {}, dms: {}}}}`, `no effect`, 0},
