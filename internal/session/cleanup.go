@@ -33,12 +33,13 @@ type Cleaned struct {
 func (c Cleanup) Run(db *store.DB, cfg *config.Config) (result Cleaned, err error) {
 	maxAge, maxEntries := cfg.Session.Maintenance.Limits()
 	cutoff := db.Now().Add(-maxAge)
-	all, total, err := List(db, Filter{AgentID: c.AgentID})
+	all, err := store.All(db, scanUse, `SELECT key, updated_at FROM sessions WHERE agent_id = $1 ORDER BY updated_at, key DESC`, c.AgentID)
+	total := len(all)
 	if result.Before = total; err != nil {
 		return result, err
 	}
-	for _, s := range slices.Backward(all) {
-		stale := s.UpdatedAt.Before(cutoff)
+	for _, s := range all {
+		stale := s.At < cutoff.UnixMilli()
 		if !stale && total <= maxEntries || s.Key == c.Keep || s.Key == MainKey(cfg, c.AgentID) || isKept(s.Key, cfg) {
 			continue
 		}
@@ -68,7 +69,7 @@ func (c Cleanup) Routine(db *store.DB, cfg *config.Config) error {
 		return err
 	}
 	maxAge, _ := rules.Limits()
-	stale, err := store.All(db, scan, `SELECT `+columns+` FROM sessions WHERE agent_id = $1 AND updated_at < $2
+	stale, err := store.All(db, scanUse, `SELECT key, updated_at FROM sessions WHERE agent_id = $1 AND updated_at < $2
 		AND (key LIKE 'agent:' || agent_id || ':subagent:%' OR key LIKE 'agent:' || agent_id || ':hook:%')`, c.AgentID, db.Now().Add(-maxAge).UnixMilli())
 	for i := 0; err == nil && i < len(stale); i++ {
 		_, err = c.remove(db, stale[i])
@@ -85,20 +86,20 @@ func isKept(key string, cfg *config.Config) bool {
 		slices.ContainsFunc([]string{":group:", ":channel:", ":thread:", ":topic:"}, func(part string) bool { return strings.Contains(key, part) })
 }
 
-func (c Cleanup) remove(db *store.DB, seen *Session) (removed bool, err error) {
+func scanUse(row store.Row) (use Use, err error) {
+	err = row.Scan(&use.Key, &use.At)
+	return use, err
+}
+
+func (c Cleanup) remove(db *store.DB, seen Use) (removed bool, err error) {
+	if c.DryRun {
+		s, err := c.unused(db, seen)
+		return s != nil, err
+	}
 	err = db.WriteUnsynced(func(tx *store.Tx) error {
-		s, err := Get(tx, seen.Key)
-		if s == nil || err != nil || !s.UpdatedAt.Equal(seen.UpdatedAt) {
+		s, err := c.unused(tx, seen)
+		if removed = s != nil; !removed {
 			return err
-		}
-		if busy, err := c.Busy(tx, s.Key); busy || err != nil {
-			return err
-		}
-		if events, err := Waiting(tx, s.Key); len(events) > 0 || err != nil {
-			return err
-		}
-		if removed = true; c.DryRun {
-			return nil
 		}
 		if err := tx.Do(`DELETE FROM sessions WHERE key = $1`, s.Key); err != nil {
 			return err
@@ -106,6 +107,21 @@ func (c Cleanup) remove(db *store.DB, seen *Session) (removed bool, err error) {
 		return prune(tx, s.Key, s.Transcript)
 	})
 	return removed, err
+}
+
+// unused returns a session unless it has been used since it was seen, or has work or events waiting.
+func (c Cleanup) unused(q store.Querier, seen Use) (*Session, error) {
+	s, err := Get(q, seen.Key)
+	if s == nil || err != nil || s.UpdatedAt.UnixMilli() != seen.At {
+		return nil, err
+	}
+	if busy, err := c.Busy(q, s.Key); busy || err != nil {
+		return nil, err
+	}
+	if events, err := Waiting(q, s.Key); len(events) > 0 || err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // dropUnused leaves the transcripts of isolated runs to cron.sessionRetention.

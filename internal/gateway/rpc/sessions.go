@@ -13,8 +13,11 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/session"
 )
 
-// defaultSessions is how many a list has unless it is told.
-const defaultSessions = 100
+const (
+	// defaultSessions is how many a list has unless it is told.
+	defaultSessions = 100
+	recentSessions  = 5
+)
 
 type sessionPage struct {
 	protocol.Sessions
@@ -39,7 +42,7 @@ func (a *API) sessionsWithDefaults(ctx context.Context, p protocol.SessionsParam
 func (a *API) sessionsList(_ context.Context, p protocol.SessionsParams) (protocol.Sessions, error) {
 	now := a.DB.Now()
 	filter := session.Filter{Label: p.Label, Search: p.Search, SpawnedBy: p.SpawnedBy, Limit: cmp.Or(max(p.Limit, 0), defaultSessions), Offset: max(p.Offset, 0)}
-	result := protocol.Sessions{TS: now.UnixMilli(), Path: a.DB.Path(), LimitApplied: filter.Limit, Sessions: []protocol.Session{}}
+	result := protocol.Sessions{TS: now.UnixMilli(), Path: a.DB.Path(), LimitApplied: filter.Limit}
 	if p.AgentID != "" {
 		filter.AgentID = config.AgentID(p.AgentID)
 	}
@@ -47,14 +50,50 @@ func (a *API) sessionsList(_ context.Context, p protocol.SessionsParams) (protoc
 		filter.Since = now.Add(-span(p.ActiveMinutes, time.Minute))
 	}
 	found, total, err := session.List(a.DB, filter)
-	for i := 0; err == nil && i < len(found); i++ {
-		row := sessionRow(found[i], now)
-		row.HasActiveRun, err = queue.Busy(a.DB, row.Key)
-		result.Sessions = append(result.Sessions, row)
+	if err == nil {
+		result.Sessions, err = a.sessionRows(found, now)
 	}
 	page := pageOf(total, filter.Offset, filter.Limit, len(found))
 	result.Count, result.TotalCount, result.HasMore, result.NextOffset = len(found), total, page.HasMore, page.NextOffset
 	return result, err
+}
+
+// sessionSummaries count all sessions and those of each agent, and show the latest.
+func (a *API) sessionSummaries(cfg *config.Config) (all object, byAgent map[string]object, err error) {
+	total, tallies, err := session.Tallies(a.DB, recentSessions)
+	if err != nil {
+		return nil, nil, err
+	}
+	byAgent = map[string]object{}
+	for _, id := range cfg.AgentIDs() {
+		if byAgent[id], err = a.sessionSummary(tallies[id]); err != nil {
+			return nil, nil, err
+		}
+	}
+	all, err = a.sessionSummary(total)
+	return all, byAgent, err
+}
+
+func (a *API) sessionSummary(tally session.Tally) (object, error) {
+	var latest []*session.Session
+	for _, use := range tally.Latest {
+		if s, err := session.Get(a.DB, use.Key); err != nil {
+			return nil, err
+		} else if s != nil {
+			latest = append(latest, s)
+		}
+	}
+	recent, err := a.sessionRows(latest, a.DB.Now())
+	return object{"path": a.DB.Path(), "count": tally.Count, "recent": recent}, err
+}
+
+func (a *API) sessionRows(sessions []*session.Session, now time.Time) (rows []protocol.Session, err error) {
+	rows = make([]protocol.Session, len(sessions))
+	for i := 0; err == nil && i < len(sessions); i++ {
+		rows[i] = sessionRow(sessions[i], now)
+		rows[i].HasActiveRun, err = queue.Busy(a.DB, rows[i].Key)
+	}
+	return rows, err
 }
 
 func sessionRow(s *session.Session, now time.Time) protocol.Session {

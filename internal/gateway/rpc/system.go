@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/duration"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/session"
@@ -82,44 +83,37 @@ func (a *API) health(context.Context, probeParams) (object, error) {
 		"ok": true, "ts": a.DB.Now().UnixMilli(), "durationMs": 0, "defaultAgentId": cfg.DefaultAgent(),
 		"channels": channels, "channelOrder": order, "mail": a.Mail.States(),
 	}
+	sessions, byAgent, err := a.sessionSummaries(cfg)
+	if err != nil {
+		return nil, err
+	}
 	var agents []object
 	for _, beat := range a.beats() {
 		isDefault := beat.AgentID == cfg.DefaultAgent()
-		sessions, err := a.sessionSummary(beat.AgentID)
-		if err != nil {
-			return nil, err
-		}
-		if agents = append(agents, object{"agentId": beat.AgentID, "isDefault": isDefault, "heartbeat": beat, "sessions": sessions}); isDefault {
+		if agents = append(agents, object{"agentId": beat.AgentID, "isDefault": isDefault, "heartbeat": beat, "sessions": byAgent[beat.AgentID]}); isDefault {
 			health["heartbeatSeconds"] = beat.EveryMs / 1000
 		}
 	}
 	if problem := a.Config.Problem(); problem != nil {
 		health["configError"] = cfg.Redact(problem.Error())
 	}
-	sessions, err := a.sessionSummary("")
 	health["agents"], health["sessions"] = agents, sessions
-	return health, err
-}
-
-func (a *API) sessionSummary(agentID string) (object, error) {
-	list, err := a.sessionsList(context.Background(), protocol.SessionsParams{AgentID: agentID, Limit: 5})
-	return object{"path": list.Path, "count": list.TotalCount, "recent": list.Sessions}, err
+	return health, nil
 }
 
 // sessionsByAgent is the summary of all sessions, with that of each agent's.
-func (a *API) sessionsByAgent() (object, error) {
-	var byAgent []object
-	for _, id := range a.Config.Get().AgentIDs() {
-		summary, err := a.sessionSummary(id)
-		if err != nil {
-			return nil, err
-		}
-		summary["agentId"] = id
-		byAgent = append(byAgent, summary)
+func (a *API) sessionsByAgent(cfg *config.Config) (object, error) {
+	all, summaries, err := a.sessionSummaries(cfg)
+	if err != nil {
+		return nil, err
 	}
-	all, err := a.sessionSummary("")
+	var byAgent []object
+	for _, id := range cfg.AgentIDs() {
+		summaries[id]["agentId"] = id
+		byAgent = append(byAgent, summaries[id])
+	}
 	all["paths"], all["byAgent"] = []any{all["path"]}, byAgent
-	return all, err
+	return all, nil
 }
 
 func (a *API) status(context.Context, probeParams) (object, error) {
@@ -144,7 +138,7 @@ func (a *API) status(context.Context, probeParams) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := a.sessionsByAgent()
+	sessions, err := a.sessionsByAgent(cfg)
 	status := object{
 		"tasks": tasks, "taskAudit": audit, "mail": a.Mail.States(),
 		"runtimeVersion": version.String(), "channelSummary": channels, "queuedSystemEvents": queued, "sessions": sessions,
