@@ -25,20 +25,30 @@ func largeScenarios() []scenario {
 		{name: "output", run: named("1 GB of output", trial.largeOutput)},
 		{name: "waiting", config: `{"agents":{"defaults":{"maxConcurrent":1000}}}`, run: named("1,000 waiting runs", trial.manyWaiting)},
 		{name: "clients", run: named("500 clients", trial.manyClients)},
+		{name: "sessions", run: named("100,000 sessions", trial.manySessions)},
+		{name: "backlog", run: named("10,000 hooks", trial.longBacklog)},
+		{name: "agents", config: manyAgents(), run: named("500 agents and mappings", trial.largeConfig)},
+		{name: "workspace", run: named("a large workspace", trial.largeWorkspace)},
 	}
 }
 
 // named puts a label before a scenario's figures, and adds those of its memory.
 func named(label string, run func(trial) error) func(trial) error {
 	return func(t trial) error {
-		put := t.put
-		t.put = func(figure string, value float64) { put(label+": "+figure, value) }
+		t = t.labelled(label)
 		err := run(t)
 		t.put("peak memory, MB", *t.peak)
 		time.Sleep(settling)
 		t.put(fmt.Sprintf("memory %s later, MB", settling), t.memory("VmRSS"))
 		return err
 	}
+}
+
+// labelled is the same trial, with a label before its figures.
+func (t trial) labelled(label string) trial {
+	put := t.put
+	t.put = func(figure string, value float64) { put(label+": "+figure, value) }
+	return t
 }
 
 // step times f once. It logs what that cost the gateway, which a busy machine distorts less.

@@ -25,7 +25,7 @@ type subject struct{ name, bin, patch string }
 func main() {
 	only := flag.String("only", "", "run the scenarios that match: idle, cli, turns, cron, stored, burst, hooks")
 	asJSON := flag.Bool("json", false, "print {figure: {name: value}}")
-	large := flag.Bool("large", false, "instead, run the large cases: jobs, history, session, import, message, output, waiting, clients")
+	large := flag.Bool("large", false, "instead, run the large cases: jobs, history, session, import, message, output, waiting, clients, sessions, backlog, agents, workspace")
 	soak := flag.Duration("soak", 0, "instead, keep a gateway under load and faults for this long, and see that nothing grows")
 	flag.Parse()
 	set := scenarios()
