@@ -3,6 +3,7 @@ package transcript
 import (
 	"bytes"
 	"image"
+	"image/color"
 	"image/jpeg"
 	_ "image/png" // Lets image.Decode read PNG.
 
@@ -24,7 +25,11 @@ const (
 func Shrink(data []byte) []byte {
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	side := max(size.Width, size.Height)
-	if err != nil || len(data) <= MaxImage && side <= maxSide || int64(size.Width)*int64(size.Height) > maxPixels {
+	pixels := int64(size.Width) * int64(size.Height)
+	if size.ColorModel == color.RGBA64Model || size.ColorModel == color.NRGBA64Model {
+		pixels *= 2 // Each takes the memory of two.
+	}
+	if err != nil || len(data) <= MaxImage && side <= maxSide || pixels > maxPixels {
 		return data
 	}
 	source, _, err := image.Decode(bytes.NewReader(data))

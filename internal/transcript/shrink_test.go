@@ -27,3 +27,13 @@ func TestAnImageThatProvidersRefuseIsShrunk(t *testing.T) {
 		}
 	}
 }
+
+func TestASmallFileWithALongSideIsNoImageForAModel(t *testing.T) {
+	var file bytes.Buffer
+	if err := png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, maxSide+1))); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Image(file.Bytes()); err == nil {
+		t.Error("it was taken")
+	}
+}
