@@ -17,6 +17,8 @@ import (
 const (
 	// maxSteps is how often one turn may call a model. It stops one that goes in circles.
 	maxSteps = 200
+	// maxHeld bounds the bytes of a turn's messages, which stay in memory until it ends.
+	maxHeld = 96 << 20
 	// maxSwitches is how often a turn goes on with a model that was chosen meanwhile.
 	maxSwitches = 2
 )
@@ -49,6 +51,8 @@ type Turn struct {
 	toolsOf [2]string
 	// stored is how many of the turn's messages the journal has.
 	stored int
+	// held is how many bytes of messages this execution has added.
+	held int
 	// limits are the sizes to which providers have forced requests, by model.
 	limits    map[string]int
 	shrinks   int
@@ -100,6 +104,9 @@ func (t *Turn) callAll(ctx context.Context, calls []transcript.Block) error {
 	for _, call := range calls {
 		if err := t.call(ctx, call); err != nil {
 			return err
+		}
+		if t.held > maxHeld {
+			return run.Fail(run.Other, "stopped at the limit of %d MiB of tool calls and results in one turn: split the task, or have a command sum the data up", maxHeld>>20)
 		}
 	}
 	switched, err := t.Switched(t.DB)
@@ -153,6 +160,9 @@ func (t *Turn) toolsFor(target model.Target) []tool.Tool {
 
 func (t *Turn) add(message transcript.Message) {
 	message.Timestamp = time.Now().UnixMilli()
+	for _, block := range message.Content {
+		t.held += len(block.Text) + len(block.Arguments) + len(block.Thinking) + len(block.Data)
+	}
 	t.History.messages = append(t.History.messages, message)
 }
 

@@ -1,12 +1,16 @@
 package agent
 
 import (
+	"context"
+	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/model"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/tool"
 	"github.com/openclawgo/openclaw-go/internal/transcript"
 )
 
@@ -44,5 +48,18 @@ func TestAReplyThatIsCutOffBeforeItsFirstWordFails(t *testing.T) {
 		if _, err := turn.Run(t.Context()); fails != (err != nil) || fails && !strings.Contains(err.Error(), "maxTokens") {
 			t.Errorf("a reply that is cut off at %q gave %v", text, err)
 		}
+	}
+}
+
+func TestATurnThatPilesUpResultsEndsBeforeMemoryDoes(t *testing.T) {
+	picture, looks := transcript.Block{Type: transcript.ImageBlock, Data: strings.Repeat("A", maxHeld/20)}, 0
+	look := tool.Tool{Name: "look", ReadOnly: true, Call: func(_ context.Context, scope *tool.Scope, _ json.RawMessage) (string, error) {
+		scope.Images, looks = []transcript.Block{picture}, looks+1
+		return "a picture", nil
+	}}
+	turn := &Turn{Config: &config.Config{}, Chain: []model.Target{{}}, tools: []tool.Tool{look}, Observer: blind{}, Phase: func(string) {}}
+	err := turn.callAll(t.Context(), slices.Repeat([]transcript.Block{{Type: transcript.ToolCallBlock, Name: "look"}}, 100))
+	if looks != 20 || err == nil || !strings.Contains(err.Error(), "96 MiB") {
+		t.Errorf("after %d calls: %v", looks, err)
 	}
 }

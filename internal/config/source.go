@@ -17,7 +17,9 @@ import (
 const (
 	maxFileBytes = 2 << 20
 	// maxTotalBytes bounds the config with its includes read and its variables replaced.
-	maxTotalBytes   = 8 << 20
+	maxTotalBytes = 8 << 20
+	// maxValues bounds the memory of its tree.
+	maxValues       = 400_000
 	maxIncludeDepth = 10
 	maxIncludes     = 500
 
@@ -32,7 +34,7 @@ type source struct {
 	// overlay holds edits that are read in place of the files on disk.
 	overlay map[string][]byte
 
-	size, includes int
+	size, values, includes int
 }
 
 func (s *source) read(path string, limit int64) ([]byte, error) {
@@ -101,6 +103,9 @@ func (c *Config) parseFile(chain []string, data []byte) (*node, error) {
 	}
 	if err := c.source.grow(len(data), root); err != nil {
 		return nil, err
+	}
+	if c.source.values += root.count(); c.source.values > maxValues {
+		return nil, root.errorf("with its includes the config has over %d keys and values; make it smaller", maxValues)
 	}
 	return c.expandIncludes(chain, root)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/openclawgo/openclaw-go/internal/json5"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // kind is a JSON type, named as errors name it.
@@ -52,6 +53,11 @@ func parseTree(file string, data []byte) (*node, error) {
 	plain, err := json5.ToJSON(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if len(plain) > maxValues {
+		if values, _ := plainjson.Measure(plain); values > maxValues {
+			return nil, fmt.Errorf("%s has %d keys and values and the limit is %d; make it smaller", file, values, maxValues)
+		}
 	}
 	return newNode(file, gjson.Parse(strings.ToValidUTF8(string(plain), "\uFFFD"))), nil
 }
@@ -154,6 +160,15 @@ func (n *node) children() []*node {
 		children = append(children, n.members[key])
 	}
 	return children
+}
+
+// count is how many keys and values n holds, itself included.
+func (n *node) count() int {
+	count := 1 + len(n.keys)
+	for _, child := range n.children() {
+		count += child.count()
+	}
+	return count
 }
 
 func (n *node) is(k kind) bool { return n != nil && n.kind == k }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/openclawgo/openclaw-go/internal/protocol"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 // The limits on the unanswered requests of one connection.
@@ -20,6 +21,9 @@ const (
 	maxPending      = 8192
 	maxPendingBytes = 128 << 20
 )
+
+// maxItems bounds a list or an object in params, which is decoded before its method can refuse it.
+const maxItems = 250_000
 
 // responder takes the responses to one request. Neither function may block.
 type responder struct {
@@ -168,6 +172,10 @@ func objectParams(method string, params json.RawMessage) (json.RawMessage, error
 		return json.RawMessage("{}"), nil
 	case params[0] != '{':
 		return nil, protocol.InvalidParams(method, "must be object")
+	case len(params) > maxItems:
+		if _, longest := plainjson.Measure(params); longest > maxItems {
+			return nil, protocol.InvalidParams(method, "a list or an object is too long, as the limit is %d keys and values: send it in parts", maxItems)
+		}
 	}
 	return params, nil
 }

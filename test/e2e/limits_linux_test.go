@@ -139,3 +139,21 @@ func TestValuesBeyondTheirLimitsAreRefused(test *testing.T) {
 	status, _ = t.Hook("agent", deep)
 	t.That(status == 413, "413 for a body that is too large", status)
 }
+
+func TestSmallInputsThatWouldTakeMuchMemoryAreRefused(test *testing.T) {
+	test.Parallel()
+	t := capped(test, `{"hooks":{"mappings":[{"match":{"path":"each"},"forEach":"list","messageTemplate":"{{rest}}"}]}}`)
+	t.Must(t.Start())
+	list := func(n int) string { return "[" + strings.Repeat("0,", n-1) + "0]" }
+
+	_, err := t.Call("agent", `{"message":"x","idempotencyKey":"k","attachments":`+list(250_001)+`}`)
+	t.That(err != nil && strings.Contains(err.Error(), "limit is 250000"), "the limit of a list", err)
+	status, answer := t.Hook("each", fmt.Sprintf(`{"list":%s,"rest":%q}`, list(1000), strings.Repeat("x", 250_000)))
+	t.That(status == 413, "413 for items that each repeat the rest", status, answer)
+
+	t.Must(t.Write("part.json", `{"a":`+list(150_000)+`}`))
+	for _, config := range []string{`{"a":` + list(1_000_000) + `}`, `{"$include":["./part.json","./part.json","./part.json"]}`} {
+		t.Must(t.Write("openclaw.json", config))
+		t.Fails("400000", "config", "validate")
+	}
+}

@@ -1,7 +1,8 @@
-// Package plainjson writes JSON as JavaScript does, and names its types.
+// Package plainjson writes JSON as JavaScript does, names its types, and measures it.
 package plainjson
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/json/jsontext"
 	jsonv2 "encoding/json/v2"
@@ -34,5 +35,22 @@ func TypeName(t reflect.Type) string {
 		return "object"
 	default:
 		return "integer"
+	}
+}
+
+// Measure counts the values of a document, keys among them, and those of its longest list or object.
+// Decoded, a value takes many times the two bytes in which it can be written.
+func Measure(data []byte) (values, longest int) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return values, longest
+		}
+		if kind := token.Kind(); kind != '}' && kind != ']' {
+			values++
+		}
+		_, length := decoder.StackIndex(decoder.StackDepth())
+		longest = max(longest, int(length))
 	}
 }

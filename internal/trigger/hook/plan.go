@@ -16,8 +16,12 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/trigger/heartbeat"
 )
 
-// maxItems is the longest list that forEach takes.
-const maxItems = 1000
+const (
+	// maxItems is the longest list that forEach takes.
+	maxItems = 1000
+	// maxRendered bounds the messages of one call. Those of a list may each repeat the rest of the body.
+	maxRendered = 32 << 20
+)
 
 // plan is what a call would start.
 type plan struct {
@@ -117,10 +121,14 @@ func (c *call) key(content func() string) string {
 }
 
 func (s *Service) planMapped(ctx context.Context, c *call, m *config.HookMapping) (steps []step, err error) {
+	rendered := 0
 	add := func(payload gjson.Result, key string) error {
 		a, err := s.mappedAction(ctx, c, m, payload)
 		if a == nil {
 			return err
+		}
+		if rendered += len(a.message) + len(a.text); rendered > maxRendered {
+			return &refusal{status: http.StatusRequestEntityTooLarge, message: fmt.Sprintf("the messages for this request are over the limit of %d MiB in all: send it in parts", maxRendered>>20)}
 		}
 		next, err := s.check(c, m, *a)
 		next.key = key
