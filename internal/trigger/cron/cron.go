@@ -93,7 +93,7 @@ func (s *Service) Run(ctx context.Context) error {
 func (s *Service) Rouse() {
 	s.timer.Ring()
 	s.watcher.Ring()
-	s.mirror.Touch()
+	s.mirror.TouchAll()
 }
 
 // Reread has the next use look at the files again, after another program has had them.

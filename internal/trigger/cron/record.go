@@ -186,13 +186,21 @@ func (s *Service) save(tx *store.Tx, r *Record) error {
 	if err != nil {
 		return fmt.Errorf("store job %s: %w", r.ID, err)
 	}
-	tx.AfterCommit(s.Rouse)
+	s.noteChange(tx, r.ID)
 	return nil
+}
+
+func (s *Service) noteChange(tx *store.Tx, id string) {
+	tx.AfterCommit(func() {
+		s.timer.Ring()
+		s.watcher.Ring()
+		s.mirror.Touch(id)
+	})
 }
 
 // erase deletes a job for good, with its notes and the lines of its stream.
 func (s *Service) erase(tx *store.Tx, id string) error {
-	tx.AfterCommit(s.Rouse)
+	s.noteChange(tx, id)
 	return errors.Join(tx.Do(`DELETE FROM jobs WHERE id = $1`, id), tx.Do(`DELETE FROM job_scratch WHERE job_id = $1`, id), forgetLines(tx, id))
 }
 

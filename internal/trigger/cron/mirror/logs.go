@@ -31,7 +31,7 @@ func (m *Mirror) LogPath(jobID string) string { return filepath.Join(m.LogDir(),
 // Log has a run written to its job's log. again means that the
 // log may hold an earlier version of it.
 func (m *Mirror) Log(tx *store.Tx, r *run.Run, again bool) error {
-	tx.AfterCommit(m.Touch)
+	tx.AfterCommit(m.changed.Ring)
 	return tx.Do(`INSERT INTO unlogged_runs (run_id, job_id, rewrite, revision) VALUES ($1, $2, $3, 0) ON CONFLICT (run_id)
 		DO UPDATE SET rewrite = (unlogged_runs.rewrite OR $3), revision = unlogged_runs.revision + 1`, r.ID, r.JobID, again)
 }

@@ -16,15 +16,17 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/store"
 	"github.com/openclawgo/openclaw-go/internal/sys/bell"
+	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/runlog"
 )
 
 const (
 	// delay lets changes that come together share one write.
 	delay = 100 * time.Millisecond
-	// The state file holds every job, so after writing it the mirror rests for
-	// stateRest times as long as that took.
+	// The state file holds every job, so after writing it the mirror rests for stateRest times
+	// as long as that took. To spare the disk it also writes no more than a byte in each byteRest.
 	stateRest = 50
+	byteRest  = time.Microsecond
 	// retry is the pause after a write that failed.
 	retry = 5 * time.Second
 )
@@ -38,8 +40,9 @@ type Mirror struct {
 	changed  bell.Bell
 	// owned is set once the files hold nothing that the database lacks, and so may be written.
 	owned atomic.Bool
-	// stale is set when the state file no longer shows what the database holds.
-	stale atomic.Bool
+	stale backlog
+	// written is the state file as this process left it. Run and Flush do not overlap.
+	written jobsfile.Stamp
 }
 
 // New returns a mirror that writes nothing before TakeOver.
@@ -68,35 +71,41 @@ func (m *Mirror) TakeOver(read func() error) error {
 // Release undoes TakeOver, after another program has had the files.
 func (m *Mirror) Release() { m.owned.Store(false) }
 
-// Touch has the mirror catch up with the database.
-func (m *Mirror) Touch() {
-	m.stale.Store(true)
+// Touch has the mirror catch up with a job that has changed or is gone.
+func (m *Mirror) Touch(jobID string) {
+	m.stale.add(jobID)
+	m.changed.Ring()
+}
+
+// TouchAll is Touch for changes that are not known.
+func (m *Mirror) TouchAll() {
+	m.stale.addAll()
 	m.changed.Ring()
 }
 
 // Stale reports whether the state file has yet to follow a Touch.
-func (m *Mirror) Stale() bool { return m.stale.Load() }
+func (m *Mirror) Stale() bool { return !m.stale.empty() }
 
 // Run keeps the files in step until ctx ends. Between the logs and the state it calls
 // writeJobs, so that one pause serves jobs.json too.
 func (m *Mirror) Run(ctx context.Context, writeJobs func() error) {
 	// After a crash, a run that is not marked as logged may be in its file all the same.
 	err := m.db.WriteUnsynced(func(tx *store.Tx) error { return tx.Do(`UPDATE unlogged_runs SET rewrite = TRUE`) })
-	m.stale.Store(true)
+	m.stale.addAll()
 	var restUntil time.Time
 	for bell.Sleep(ctx, delay) {
 		failing := err != nil
 		err = errors.Join(m.writeLogs(), writeJobs())
-		if began := time.Now(); began.After(restUntil) {
+		if began := time.Now(); began.After(restUntil) && m.Stale() {
 			err = errors.Join(err, m.writeState())
-			restUntil = time.Now().Add(stateRest * time.Since(began))
+			restUntil = time.Now().Add(max(stateRest*time.Since(began), time.Duration(m.written.Size)*byteRest))
 		}
 		pause := time.Duration(math.MaxInt64)
 		if err != nil {
 			if pause = retry; !failing {
 				m.log.Error("the job state and history files are behind the database", "err", err)
 			}
-		} else if m.stale.Load() && m.owned.Load() {
+		} else if m.Stale() && m.owned.Load() {
 			pause = time.Until(restUntil)
 		}
 		m.changed.Wait(ctx, pause)
@@ -111,7 +120,7 @@ func (m *Mirror) Flush() error {
 
 // Export writes the state and history of all jobs to another folder.
 func (m *Mirror) Export(dir string) error {
-	if err := m.writeStateTo(filepath.Join(dir, "jobs-state.json")); err != nil {
+	if err := writeStateFile(filepath.Join(dir, "jobs-state.json"), m.allLines); err != nil {
 		return err
 	}
 	ran, err := store.All(m.db, store.Column[string], `SELECT DISTINCT job_id FROM runs WHERE job_id IS NOT NULL AND ended_at IS NOT NULL`)

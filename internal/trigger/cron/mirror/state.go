@@ -2,14 +2,14 @@ package mirror
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
-	"strconv"
+	"maps"
+	"os"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/openclawgo/openclaw-go/internal/store"
-	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/jobsfile"
 )
 
@@ -22,68 +22,76 @@ func (m *Mirror) StatePath() string {
 }
 
 func (m *Mirror) writeState() error {
-	if !m.owned.Load() || !m.stale.Swap(false) {
+	if !m.owned.Load() || m.stale.empty() {
 		return nil
 	}
-	if err := m.replaceState(); err != nil {
-		m.stale.Store(true)
+	if err := m.replaceState(m.stale.take()); err != nil {
+		m.stale.addAll()
 		return fmt.Errorf("write %s: %w", m.StatePath(), err)
 	}
 	return nil
 }
 
-func (m *Mirror) replaceState() error {
-	some, err := store.One(m.db, store.Column[bool], `SELECT EXISTS (SELECT 1 FROM jobs)`)
-	if err != nil || !some && jobsfile.StampOf(m.StatePath()) == (jobsfile.Stamp{}) {
+// replaceState copies what it can of a file that is still as this process wrote it.
+// That takes a small part of the time and memory of reading every job.
+func (m *Mirror) replaceState(ids map[string]bool, all bool) error {
+	stamp := jobsfile.StampOf(m.StatePath())
+	missing := stamp == jobsfile.Stamp{}
+	if some, err := store.One(m.db, store.Column[bool], `SELECT EXISTS (SELECT 1 FROM jobs)`); err != nil || !some && missing {
 		return err
 	}
-	if err := m.writeStateTo(m.StatePath()); err != nil {
+	fill := m.allLines
+	if !all && !missing && stamp == m.written {
+		fill = func(out *stateWriter) error { return m.patchLines(out, ids) }
+	}
+	if err := writeStateFile(m.StatePath(), fill); err != nil {
 		return err
 	}
+	m.written = jobsfile.StampOf(m.StatePath())
 	return m.noteState()
 }
 
-func (m *Mirror) writeStateTo(path string) error {
-	file, err := atomicfile.Create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	out := bufio.NewWriterSize(file, 64<<10)
-	fmt.Fprint(out, "{\n  \"version\": 1,\n  \"jobs\": {")
-	separator := ""
-	for job, err := range store.Each(m.db, new(stateRow).scanner(), `SELECT id, updated_at, identity, state FROM jobs WHERE NOT removed ORDER BY seq`) {
+func (m *Mirror) allLines(out *stateWriter) error {
+	for row, err := range store.Each(m.db, new(stateRow).scanner(), stateRows+` ORDER BY seq`) {
 		if err != nil {
 			return err
 		}
-		// An error sticks, and comes out of Flush.
-		_, _ = out.Write(job.appendTo(append(out.AvailableBuffer(), separator...)))
-		separator = ","
+		out.row(row)
 	}
-	fmt.Fprint(out, "\n  }\n}\n")
-	if err := out.Flush(); err != nil {
+	return nil
+}
+
+// patchLines writes the lines of the present file, but those of some jobs from the database.
+func (m *Mirror) patchLines(out *stateWriter, ids map[string]bool) error {
+	// A job that is gone has a nil row.
+	rows := make(map[string]*stateRow, len(ids))
+	for id := range ids {
+		row, err := store.One(m.db, new(stateRow).scanner(), stateRows+` AND id = $1`, id)
+		if err != nil {
+			return err
+		}
+		rows[string(appendKey(nil, id))] = row
+	}
+	old, err := os.Open(m.StatePath())
+	if err != nil {
 		return err
 	}
-	return file.Commit()
-}
-
-// stateRow is what the state file has of one job.
-type stateRow struct {
-	id, identity, state string
-	updatedAt           int64
-}
-
-// scanner reads each row into r, so that the many of them make little garbage.
-func (r *stateRow) scanner() func(store.Row) (*stateRow, error) {
-	into := []any{&r.id, &r.updatedAt, &r.identity, &r.state}
-	return func(row store.Row) (*stateRow, error) { return r, row.Scan(into...) }
-}
-
-func (r *stateRow) appendTo(out []byte) []byte {
-	out = gjson.AppendJSONString(append(out, "\n    "...), r.id)
-	out = strconv.AppendInt(append(out, `: {"updatedAtMs": `...), r.updatedAt, 10)
-	out = gjson.AppendJSONString(append(out, `, "scheduleIdentity": `...), r.identity)
-	return append(append(append(out, `, "state": `...), r.state...), '}')
+	defer old.Close()
+	lines := bufio.NewScanner(old)
+	lines.Buffer(make([]byte, stateChunk), jobsfile.MaxBytes)
+	for lines.Scan() {
+		key, _, ofJob := bytes.Cut(lines.Bytes(), []byte(afterKey))
+		if row, changed := rows[string(key)]; changed {
+			out.row(row)
+			delete(rows, string(key))
+		} else if ofJob {
+			out.line(bytes.TrimSuffix(lines.Bytes(), []byte(",")))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		out.row(rows[key])
+	}
+	return lines.Err()
 }
 
 // noteState remembers the state file as it is, to tell when another program writes it.
