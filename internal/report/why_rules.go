@@ -185,6 +185,7 @@ func (b *rulebook) recipients(j *job.Job, state job.State) error {
 // previewRules adds the features of a valid job to its preview.
 func (r *Reporter) previewRules(preview *protocol.CronPreview, record *cron.Record) (err error) {
 	q := &inquiry{Reporter: r, cfg: r.Config(), now: r.DB.Now(), record: record, zone: record.Job.Schedule.Zone(), ref: shellWord(record.ID)}
+	q.explainAgent(r.Cron.Request(record))
 	preview.Rules, err = q.explainRules()
 	for _, finding := range q.Findings {
 		preview.Problems = append(preview.Problems, finding.Text)

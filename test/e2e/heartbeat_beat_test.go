@@ -119,3 +119,10 @@ func TestHeartbeatSetsOffNoMoreOfItsKind(test *testing.T) {
 	t.OK("system", "event", "--mode", "now", "--text", add)
 	t.Soon("the job that an event has asked for", func() bool { return t.CLI("cron", "get", "more").Code == 0 })
 }
+
+func TestAReminderForABeatThatNeverComesGetsAWarning(test *testing.T) {
+	test.Parallel()
+	t := beatingGateway(test, `"every":"0m"`)
+	res := t.OK("cron", "add", "--name", "fern", "--at", "1h", "--system-event", "water the fern", "--wake", "next-heartbeat")
+	t.That(strings.Contains(res.Stderr, "waits for a heartbeat"), "a warning", res)
+}
