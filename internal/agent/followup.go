@@ -18,7 +18,7 @@ const (
 // watches would end without a result. To say nothing after that is a failure: it
 // cannot be told from a model that is broken, and would otherwise go unnoticed.
 func (t *Turn) followUp(answer transcript.Message) (prompt string, err error) {
-	switch text := reply.Visible(answer.Text()); {
+	switch text := reply.Visible(answer.Answer()); {
 	case !t.Request.Payload.Turn.Unattended:
 		return "", nil
 	case reply.IsAcknowledgement(text):

@@ -68,7 +68,7 @@ func (t *Turn) Run(ctx context.Context) (run.Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
-	outcome.Text, outcome.StopReason = reply.Visible(answer.Text()), answer.StopReason
+	outcome.Text, outcome.StopReason = reply.Visible(answer.Answer()), answer.StopReason
 	if outcome.Text == "" && answer.StopReason == transcript.StopLength {
 		return outcome, run.Fail(run.Other, "model %s reached its limit of output tokens before it had said anything: "+
 			"raise its maxTokens in the config, or choose a lower thinking level", t.walk.Current())
@@ -107,6 +107,12 @@ func (t *Turn) callAll(ctx context.Context, calls []transcript.Block) error {
 		}
 		if t.held > maxHeld {
 			return run.Fail(run.Other, "stopped at the limit of %d MiB of tool calls and results in one turn: split the task, or have a command sum the data up", maxHeld>>20)
+		}
+	}
+	// What was only read is stored too, or a crash would have it all fetched and paid for again.
+	if len(t.Unstored()) > 0 {
+		if err := t.store(ctx, t.Journal.AfterEffect); err != nil {
+			return err
 		}
 	}
 	switched, err := t.Switched(t.DB)

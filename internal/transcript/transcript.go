@@ -5,7 +5,10 @@ package transcript
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // Role says who wrote a message.
@@ -128,6 +131,17 @@ func (m Message) Text() string {
 		}
 	}
 	return strings.Join(parts, "\n")
+}
+
+// Answer is Text without the blocks that a provider has marked as notes on the way, unless there are no others.
+func (m Message) Answer() string {
+	final := Message{Content: slices.DeleteFunc(slices.Clone(m.Content), func(block Block) bool {
+		return gjson.Get(block.TextSignature, "phase").Str == "commentary"
+	})}
+	if text := final.Text(); text != "" {
+		return text
+	}
+	return m.Text()
 }
 
 // ToolCalls returns the tool call blocks.

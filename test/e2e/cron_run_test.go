@@ -149,6 +149,21 @@ func TestJobResumesAfterAKill(test *testing.T) {
 	t.That(len(t.Runs(id)) == 1, "one run", t.Runs(id))
 }
 
+func TestJobThatResumesDoesNotReadAgainWhatItHasRead(test *testing.T) {
+	test.Parallel()
+	t := check.Gateway(test)
+	t.Must(t.Write("workspace/orders.txt", "before the kill"))
+	// The first call gets its answer, and the one with the tool's result waits for a retry.
+	t.World.Inject(fake.Fault{Kind: "model", Status: 503, Skip: 1, Times: 2})
+	t.Add(check.Job{Message: `@tool(read {"path":"orders.txt"})@ @say(survived)@`, Schedule: check.In(0), Delivery: check.Announce})
+	t.First("model", "before the kill")
+	t.Stop(syscall.SIGKILL)
+	t.Must(t.Write("workspace/orders.txt", "after the kill"))
+	t.Must(t.Start())
+	t.Count(check.Send, "survived", 1)
+	t.That(len(t.Seen("model", "after the kill")) == 0, "the file to be read once")
+}
+
 func TestJobKeepsTheModelChosenOnItsSessionAndNotItsRoute(test *testing.T) {
 	storetest.OneMachine(test)
 	test.Parallel()
