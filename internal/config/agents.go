@@ -171,7 +171,7 @@ func (c *Config) settleAgents() error {
 	}
 	c.defaultAgent = chooseDefault(entries, section.get("defaults", "systemAgent", "agentId").string())
 	beats := c.whoBeats(entries, section.get("defaults", "heartbeat", "agentId").string())
-	zone, err := loadZone(cmp.Or(c.Agents.Defaults.UserTimezone, "Local"))
+	zone, err := loadZone(c.Agents.Defaults.UserTimezone)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (d *decoder) decode(n *node, v reflect.Value, tag reflect.StructTag) error 
 	case *Bytes:
 		*into, err = decodeBytes(n)
 	case *Retention:
-		*into, err = decodeRetention(n)
+		*into, err = decodeRetention(n, tag)
 	case *json.RawMessage:
 		*into = n.appendJSON(nil)
 	case *Text:

@@ -65,6 +65,20 @@ func TestBadValuesNameTheFileTheKeyAndTheFix(t *testing.T) {
 	}
 }
 
+func TestWhatOpenClawReadsLooselyIsReadTheSame(t *testing.T) {
+	c := resolved(t, install(t, `{session: {maintenance: {resetArchiveRetention: "7"}}, agents: {defaults: {
+		userTimezone: "PST", subagents: {thinking: "On"}, models: {
+			"a/words": {params: {fastMode: "on", max_tokens: 99, temperature: "0.5"}},
+			"a/snake": {params: {fast_mode: true}},
+			"a/auto": {params: {fastMode: "auto", fastAutoOnSeconds: 30}},
+		}}}}`))
+	agent, _ := c.Agent("main")
+	equal(t, fmt.Sprintln(agent.Zone, agent.Subagents.Thinking, c.Session.Maintenance.ResetAge()), "America/Los_Angeles low 168h0m0s\n")
+	models := c.Agents.Defaults.Models
+	words := models["a/words"].Params
+	equal(t, fmt.Sprint(*words.FastMode, words.MaxTokens, *words.Temperature, *models["a/snake"].Params.FastMode, *models["a/auto"].Params.FastMode), "true 99 0.5 true false")
+}
+
 func TestValuesAreReadInEachOfTheirSpellings(t *testing.T) {
 	c := resolved(t, install(t, `{
 		cron: {sessionRetention: false, runLog: {maxBytes: "1.5MB"}, failureDestination: {to: -1001234567890123}, store: null},

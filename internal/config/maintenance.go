@@ -16,7 +16,7 @@ type Maintenance struct {
 	PruneAfter Text   `json:"pruneAfter" is:"minutes"`
 	MaxEntries int    `json:"maxEntries" min:"1"`
 	// ResetArchiveRetention is for the transcripts that a reset has put out of use.
-	ResetArchiveRetention *Retention `json:"resetArchiveRetention"`
+	ResetArchiveRetention *Retention `json:"resetArchiveRetention" is:"days"`
 	// Archives is set for a config of OpenClaw 2026.9, which by these keys only puts
 	// people's conversations out of sight, and so its user counts on having them.
 	Archives bool `json:"-"`

@@ -3,7 +3,10 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // respell rewrites the keys that later releases of OpenClaw have renamed, so that
@@ -18,6 +21,9 @@ func respell(root *node) error {
 			level.text = "max"
 		}
 	}
+	for _, settings := range agents.get("defaults", "models").children() {
+		respellParams(settings.get("params"))
+	}
 	respellOwner(root)
 	respellReset(root)
 	for _, owner := range append(agents.get("list").children(), root) {
@@ -31,6 +37,26 @@ func respell(root *node) error {
 func rename(n *node, from, to string) {
 	if member := n.take(from); member != nil {
 		n.set(to, member)
+	}
+}
+
+// respellParams reads a model's params, which OpenClaw does not check, as it does:
+// under several names, and with words for fastMode.
+func respellParams(params *node) {
+	for _, names := range [...][2]string{{"fast_mode", "fastMode"}, {"max_completion_tokens", "maxTokens"}, {"max_tokens", "maxTokens"}} {
+		if params.get(names[1]) == nil {
+			rename(params, names[0], names[1])
+		}
+	}
+	if fast := params.get("fastMode"); fast.is(kindString) {
+		// "auto" is fast for a turn's first minute only. As that costs more, it counts as off.
+		on := hasWord("on true yes 1 enable enabled fast", strings.ToLower(strings.TrimSpace(fast.text)))
+		fast.kind, fast.text = kindBool, strconv.FormatBool(on)
+	}
+	for _, key := range [...]string{"temperature", "maxTokens", "num_ctx"} {
+		if value := params.get(key); value.is(kindString) && gjson.Valid(value.text) && gjson.Parse(value.text).Type == gjson.Number {
+			value.kind = kindNumber
+		}
 	}
 }
 

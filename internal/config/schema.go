@@ -32,7 +32,7 @@ func schemaOf(t reflect.Type, tag reflect.StructTag) schema {
 	case reflect.TypeFor[Choices]():
 		return schema{"type": []string{"string", "number", "boolean", "array"}}
 	case reflect.TypeFor[Retention]():
-		return schema{"anyOf": []schema{text, {"const": false}}}
+		return schema{"anyOf": []schema{text, {"type": "number"}, {"const": false}}}
 	case reflect.TypeFor[json.RawMessage]():
 		return schema{}
 	case reflect.TypeFor[ModelChoice]():

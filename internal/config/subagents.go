@@ -10,7 +10,7 @@ type Subagents struct {
 	MaxChildrenPerAgent int         `json:"maxChildrenPerAgent" min:"1"`
 	RunTimeoutSeconds   int         `json:"runTimeoutSeconds"`
 	Model               ModelChoice `json:"model"`
-	Thinking            string      `json:"thinking" oneof:"off minimal low medium high xhigh adaptive max"`
+	Thinking            string      `json:"thinking" is:"thinking"`
 	// AllowAgents are the agents that may be asked besides the caller's own, or "*".
 	AllowAgents []string `json:"allowAgents"`
 }

@@ -3,13 +3,14 @@ package config
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // zones work on hosts that have no zone files
 
 	"github.com/openclawgo/openclaw-go/internal/duration"
 	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/zone"
 )
 
 // Text is a string that may be written as a number, as chat ids often are.
@@ -18,7 +19,8 @@ type Text string
 // Bytes is a size, written as a number or as text such as "2mb".
 type Bytes int64
 
-// Retention is a duration such as "24h", or false for no limit.
+// Retention is a duration such as "24h", or false for no limit. A bare number is
+// hours, or days where the field's "is" tag says so.
 type Retention time.Duration
 
 const maxSize = 1 << 50
@@ -36,14 +38,18 @@ func decodeBytes(n *node) (Bytes, error) {
 	return 0, n.errorf(`expected a size above zero, such as 2000000 or "2mb"`)
 }
 
-func decodeRetention(n *node) (Retention, error) {
+func decodeRetention(n *node, tag reflect.StructTag) (Retention, error) {
 	if n.kind == kindBool && n.text == "false" {
 		return 0, nil
 	}
-	if n.kind != kindString {
+	if n.kind != kindString && n.kind != kindNumber {
 		return 0, n.errorf(`expected a duration such as "24h", or false to keep sessions for ever`)
 	}
-	d, err := duration.Parse(n.text, time.Hour)
+	bareUnit := time.Hour
+	if tag.Get("is") == "days" {
+		bareUnit *= 24
+	}
+	d, err := duration.Parse(n.text, bareUnit)
 	if err != nil {
 		return 0, n.errorf("%w", err)
 	}
@@ -71,11 +77,10 @@ func (d *decoder) checkForm(n *node, form string) (string, error) {
 		if word := strings.ToLower(text); form != "zone" && (word == "user" || word == "local") {
 			return word, nil
 		}
-		zone, err := loadZone(text)
-		if err != nil {
-			return "", err
-		}
-		return zone.String(), nil
+		_, err := loadZone(text)
+		return text, err
+	case "thinking":
+		return run.ParseThinking(text)
 	}
 	if isRelative(text) && n.unset == "" {
 		d.warnings = append(d.warnings, n.place()+": a relative path changes with the working directory; start it with / or ~/")
@@ -94,18 +99,12 @@ func checkClock(text, form string) (string, error) {
 	return at.Format("15:04"), nil
 }
 
-// loadZone also tries the usual capitals, since OpenClaw takes "utc" and "europe/berlin".
 func loadZone(name string) (*time.Location, error) {
-	titled := []byte(strings.ToLower(name))
-	for i, c := range titled {
-		if 'a' <= c && c <= 'z' && (i == 0 || strings.IndexByte("/_-", titled[i-1]) >= 0) {
-			titled[i] -= 'a' - 'A'
-		}
+	if strings.EqualFold(name, "local") {
+		name = ""
 	}
-	for _, spelling := range []string{name, string(titled), strings.ToUpper(name)} {
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			return zone, nil
-		}
+	if found, ok := zone.Find(name); ok {
+		return found, nil
 	}
 	return nil, fmt.Errorf(`unknown time zone %s; use an IANA name such as "Europe/Berlin"`, quote(name))
 }

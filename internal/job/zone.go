@@ -1,65 +1,18 @@
 package job
 
 import (
-	"strings"
-	"sync"
 	"time"
-	_ "time/tzdata" // zones must work on a host without zone files
-	"unicode"
+
+	"github.com/openclawgo/openclaw-go/internal/zone"
 )
 
-const (
-	maxZoneName   = 64
-	secondsPerDay = 24 * 60 * 60
-)
+const secondsPerDay = 24 * 60 * 60
 
-// zones maps a name to its *time.Location. Loading one reads and parses a file,
-// and thousands of jobs share a few.
-var zones sync.Map
-
-// loadZone takes an IANA name or an offset such as +05:30; "" is the host's zone.
 func loadZone(name string) (*time.Location, error) {
-	if name == "" {
-		return time.Local, nil
+	if found, ok := zone.Find(name); ok {
+		return found, nil
 	}
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
-	zone := findZone(name)
-	if zone == nil {
-		return nil, invalid("unknown time zone %q: use an IANA name such as Europe/Berlin or UTC", clip(name, maxQuoted))
-	}
-	zones.Store(strings.Clone(name), zone)
-	return zone, nil
-}
-
-func findZone(name string) *time.Location {
-	if len(name) > maxZoneName || strings.EqualFold(name, "Local") {
-		return nil
-	}
-	name = strings.Clone(name) // a zone keeps its name, which must not pin a whole document
-	if t, err := time.Parse("-07:00", name); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(name, offset)
-	}
-	// OpenClaw ignores case, so stored jobs have names such as "utc".
-	for _, spelling := range [...]string{name, capitalized(name), strings.ToUpper(name)} {
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			return zone
-		}
-	}
-	return nil
-}
-
-func capitalized(name string) string {
-	inWord := false
-	return strings.Map(func(r rune) rune {
-		continues := inWord
-		if inWord = unicode.IsLetter(r); continues {
-			return unicode.ToLower(r)
-		}
-		return unicode.ToUpper(r)
-	}, name)
+	return nil, invalid("unknown time zone %q: use an IANA name such as Europe/Berlin or UTC", clip(name, maxQuoted))
 }
 
 // A period is a stretch of time in which a zone keeps one offset. Instants are

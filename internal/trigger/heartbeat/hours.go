@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
+	"github.com/openclawgo/openclaw-go/internal/zone"
 )
 
 const day = 24 * time.Hour
@@ -26,7 +27,7 @@ func hoursOf(agent config.Agent) hours {
 	}
 	if given.Timezone == "local" {
 		h.zone = time.Local
-	} else if named, err := time.LoadLocation(given.Timezone); err == nil && given.Timezone != "" {
+	} else if named, ok := zone.Find(given.Timezone); ok && given.Timezone != "" {
 		h.zone = named
 	}
 	return h
