@@ -93,6 +93,9 @@ func (e *env) warnOfProblems(preview protocol.CronPreview) {
 			e.warn(problem)
 		}
 	}
+	for _, warning := range preview.Warnings {
+		e.warn(warning)
+	}
 }
 
 func (e *env) cronEditCommand() *cobra.Command {

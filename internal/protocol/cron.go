@@ -143,6 +143,8 @@ type CronPreview struct {
 	Rules []Rule `json:"rules,omitempty"`
 	// Problems are the reasons for which the run would fail.
 	Problems []string `json:"problems,omitempty"`
+	// Warnings are what the job asks for and would run without.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // CronWhy is the result of cron.why: a job's situation in plain sentences. The

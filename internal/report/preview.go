@@ -2,9 +2,13 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/agent"
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/delivery"
+	jobs "github.com/openclawgo/openclaw-go/internal/job"
+	"github.com/openclawgo/openclaw-go/internal/model"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/tool"
@@ -30,6 +34,9 @@ func (r *Reporter) Preview(job *cron.Record) (protocol.CronPreview, error) {
 	if command := request.Payload.Command; command != nil {
 		preview.Command = command.Argv
 	}
+	if owner, _ := r.Config().Agent(request.AgentID); job.Job.Payload.Kind == jobs.SystemEvent && job.Job.WakeMode == jobs.WakeNextHeartbeat && owner.Heartbeat.Interval == 0 {
+		preview.Warnings = []string{"The agent has no heartbeat, so the text waits until someone writes to it. Use --wake now, or set agents.defaults.heartbeat.every"}
+	}
 	if request.Payload.Turn == nil {
 		return preview, nil
 	}
@@ -43,7 +50,25 @@ func (r *Reporter) Preview(job *cron.Record) (protocol.CronPreview, error) {
 		preview.Models = append(preview.Models, target.String())
 	}
 	preview.Tools = tool.Names(plan.Tools(r.Tools, plan.Chain[0]))
+	preview.Warnings = r.unmet(plan.Agent, job.Job.Payload, preview.Tools)
 	return preview, nil
+}
+
+// unmet names the fallbacks and tools of a payload that a run would pass over in silence.
+func (r *Reporter) unmet(owner config.Agent, payload jobs.Payload, tools []string) (warnings []string) {
+	for _, name := range payload.Fallbacks {
+		if _, err := model.Chain(r.Config(), owner, model.Choice{Model: name}); err != nil {
+			warnings = append(warnings, "A fallback is left out: "+err.Error())
+		}
+	}
+	for _, name := range payload.ToolsAllow {
+		// The tools of MCP servers are known only once those have started.
+		mayBeMCP := strings.ContainsAny(name, "*:") || strings.Contains(name, "__") || strings.EqualFold(name, "bundle-mcp")
+		if !mayBeMCP && len(tool.Narrow(tools, []string{name})) == 0 {
+			warnings = append(warnings, fmt.Sprintf("The agent %s has no tool %q, so the job runs without it. Correct --tools, or the tools in openclaw.json", owner.ID, name))
+		}
+	}
+	return warnings
 }
 
 // Routes says where the result of each job would go now, by job id.

@@ -88,6 +88,20 @@ func TestCronDryRunCallsAndSendsNothing(test *testing.T) {
 	t.That(len(t.Runs("dry"))+len(t.Seen("model", ""))+len(t.Seen(check.Send, "")) == 0, "nothing done")
 }
 
+func TestCronAddWarnsOfWhatAJobWillNotGet(test *testing.T) {
+	test.Parallel()
+	t := check.Home(test, `{"agents":{"defaults":{"heartbeat":{"every":"0m"}}}}`)
+	for flags, want := range map[string]string{
+		"--message x --to 42 --tools raed":                                          `no tool "raed"`,
+		"--message x --to 42 --fallbacks nowhere/m":                                 "A fallback is left out",
+		"--system-event x --wake next-heartbeat":                                    "no heartbeat",
+		"--message x --to 42 --tools bash,group:web,notes__* --fallbacks fake/echo": "",
+	} {
+		said := t.OK(strings.Fields("cron add --name n --every 1h --agent main " + flags)...).Stderr
+		t.That(strings.Contains(said, want) && strings.Contains(said, "Warning") == (want != ""), flags+" to give "+want, said)
+	}
+}
+
 func TestCronCommandsAndTextsNeedNoModel(test *testing.T) {
 	test.Parallel()
 	t := check.Gateway(test)
