@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/run"
@@ -44,7 +45,7 @@ type auditor struct {
 
 // Audit returns what is amiss with the open tasks, and with those that ended within
 // Retention. Errors come first, and then the oldest.
-func Audit(db *store.DB, self *owner.Owner, p protocol.AuditParams) (audit protocol.TaskAudit, err error) {
+func Audit(db *store.DB, cfg *config.Config, self *owner.Owner, p protocol.AuditParams) (audit protocol.TaskAudit, err error) {
 	findings, err := examine(db, self)
 	if err != nil {
 		return audit, err
@@ -61,7 +62,7 @@ func Audit(db *store.DB, self *owner.Owner, p protocol.AuditParams) (audit proto
 	audit.Displayed = min(len(findings), cmp.Or(max(p.Limit, 0), protocol.MaxTasks), protocol.MaxTasks)
 	audit.Findings = findings[:audit.Displayed]
 	for i := 0; err == nil && i < audit.Displayed; i++ {
-		findings[i].Task, err = load(db, findings[i].Token)
+		findings[i].Task, err = load(db, cfg, findings[i].Token)
 	}
 	return audit, err
 }

@@ -39,7 +39,7 @@ func scanPlace(row store.Row) (p place, err error) {
 // List returns a page of tasks: those that are open, newest first, and then the
 // others from the last to end. That is the order of the indexes, so a page costs
 // the same however many runs there are.
-func List(q store.Querier, f Filter) (protocol.TaskPage[protocol.Task], error) {
+func List(q store.Querier, cfg *config.Config, f Filter) (protocol.TaskPage[protocol.Task], error) {
 	page := protocol.TaskPage[protocol.Task]{Tasks: []protocol.Task{}}
 	places, err := f.places(q)
 	if err != nil {
@@ -50,7 +50,7 @@ func List(q store.Querier, f Filter) (protocol.TaskPage[protocol.Task], error) {
 		page.NextCursor = fmt.Sprintf("%d-%d", places[f.Limit-1].ended, places[f.Limit-1].seq)
 	}
 	for _, p := range places {
-		task, err := load(q, p.id)
+		task, err := load(q, cfg, p.id)
 		if err != nil {
 			return page, err
 		}
@@ -62,12 +62,12 @@ func List(q store.Querier, f Filter) (protocol.TaskPage[protocol.Task], error) {
 }
 
 // load returns the task with an id, or nil if it has been pruned or skipped meanwhile.
-func load(q store.Querier, id string) (*protocol.Task, error) {
+func load(q store.Querier, cfg *config.Config, id string) (*protocol.Task, error) {
 	r, err := queue.Get(q, id)
 	if err != nil || !counts(r) {
 		return nil, err
 	}
-	task, err := Describe(q, r)
+	task, err := Describe(q, cfg, r)
 	return &task, err
 }
 

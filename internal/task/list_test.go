@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/run"
 	"github.com/openclawgo/openclaw-go/internal/store"
@@ -57,7 +58,7 @@ func TestPagesAndCountsCoverEachTaskOnce(t *testing.T) {
 func listAll(t *testing.T, db *store.DB, filter Filter) (ids []string) {
 	t.Helper()
 	for {
-		page, err := List(db, filter)
+		page, err := List(db, new(config.Config), filter)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,10 +81,12 @@ func BenchmarkAMillionRuns(b *testing.B) {
 		b.Fatal(err)
 	}
 	for name, work := range map[string]func() (any, error){
-		"page":        func() (any, error) { return List(db, Filter{Limit: 50}) },
-		"rare status": func() (any, error) { return List(db, Filter{Limit: 50, Statuses: []string{protocol.TaskFailed}}) },
-		"count":       func() (any, error) { return Count(db) },
-		"suspects":    func() (any, error) { return gatherSuspects(db, db.Now().AddDate(-100, 0, 0)) },
+		"page": func() (any, error) { return List(db, new(config.Config), Filter{Limit: 50}) },
+		"rare status": func() (any, error) {
+			return List(db, new(config.Config), Filter{Limit: 50, Statuses: []string{protocol.TaskFailed}})
+		},
+		"count":    func() (any, error) { return Count(db) },
+		"suspects": func() (any, error) { return gatherSuspects(db, db.Now().AddDate(-100, 0, 0)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

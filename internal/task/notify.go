@@ -7,6 +7,7 @@ import (
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/clip"
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/delivery"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/reply"
@@ -40,7 +41,7 @@ func policyOf(q store.Querier, r *run.Run) (string, error) {
 type Notifier struct{ Outbox *delivery.Outbox }
 
 // SetPolicy stores what a task's chat is to be told, and says whether it can be.
-func (n Notifier) SetPolicy(tx *store.Tx, r *run.Run, policy string) (notice protocol.TaskNotice, err error) {
+func (n Notifier) SetPolicy(tx *store.Tx, cfg *config.Config, r *run.Run, policy string) (notice protocol.TaskNotice, err error) {
 	if !slices.Contains(protocol.NotifyPolicies(), policy) {
 		return notice, run.Fail(run.Invalid, "%.40q is not a notify policy: use one of %s", policy, strings.Join(protocol.NotifyPolicies(), ", "))
 	}
@@ -51,7 +52,7 @@ func (n Notifier) SetPolicy(tx *store.Tx, r *run.Run, policy string) (notice pro
 		err = store.SetFact(tx, wishPrefix+r.ID, wish{policy, run.Millis(r.CreatedAt)})
 	}
 	if err == nil {
-		notice.Task, err = Describe(tx, r)
+		notice.Task, err = Describe(tx, cfg, r)
 	}
 	if err != nil || policy == protocol.NotifySilent {
 		return notice, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/run"
@@ -70,12 +71,12 @@ func statusOf(state run.State) string {
 }
 
 // Describe returns a run as a task.
-func Describe(q store.Querier, r *run.Run) (protocol.Task, error) {
+func Describe(q store.Querier, cfg *config.Config, r *run.Run) (protocol.Task, error) {
 	policy, err := policyOf(q, r)
 	task := protocol.Task{
 		TaskID: r.ID, RunID: r.ID, Runtime: string(r.Source), SourceID: cmp.Or(r.JobID, r.ID), AgentID: r.AgentID,
 		RequesterSessionKey: r.SessionKey, OwnerKey: r.SessionKey, ScopeKind: "session", ChildSessionKey: r.SessionKey,
-		Label: r.Label, Task: clip.Chars(work(r), maxText), Status: statusOf(r.State), DeliveryStatus: deliveryOf(r), NotifyPolicy: policy,
+		Label: r.Label, Task: clip.Chars(cfg.Redact(work(r)), maxText), Status: statusOf(r.State), DeliveryStatus: deliveryOf(r), NotifyPolicy: policy,
 		CreatedAt: run.Millis(r.CreatedAt), StartedAt: run.Millis(r.StartedAt), EndedAt: run.Millis(r.EndedAt),
 		TerminalSummary: clip.Chars(r.Outcome.Text, maxText),
 	}

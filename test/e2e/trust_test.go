@@ -64,6 +64,17 @@ func TestTrustSecretsReachNoFileLogModelOrCommand(test *testing.T) {
 	}
 }
 
+func TestTrustACredentialInAPromptIsNotShownAgain(test *testing.T) {
+	test.Parallel()
+	t := check.Home(test)
+	t.OK(turnIn("typed", "post with "+rig.HookToken, "--local", "--run-id", "typed")...)
+	t.First("model", rig.HookToken)
+	for _, command := range []string{"tasks list", "tasks show typed", "sessions history agent:main:typed"} {
+		shown := t.OK(strings.Fields(command)...).Stdout
+		t.That(strings.Contains(shown, "post with [redacted]"), command+" to hide it", shown)
+	}
+}
+
 func TestTrustStateIsReadableByItsOwnerOnly(test *testing.T) {
 	test.Parallel()
 	t := emptyHome(test)

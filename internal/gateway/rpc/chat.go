@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
+	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/protocol"
 	"github.com/openclawgo/openclaw-go/internal/queue"
 	"github.com/openclawgo/openclaw-go/internal/session"
@@ -108,7 +109,8 @@ type historyMessage struct {
 }
 
 func (a *API) chatHistory(_ context.Context, p protocol.HistoryParams) (history, error) {
-	ref, err := session.ParseKey(a.Config.Get(), "", p.SessionKey)
+	cfg := a.Config.Get()
+	ref, err := session.ParseKey(cfg, "", p.SessionKey)
 	if err != nil {
 		return history{}, protocol.InvalidParams("chat.history", "%v", err)
 	}
@@ -123,7 +125,7 @@ func (a *API) chatHistory(_ context.Context, p protocol.HistoryParams) (history,
 		if err != nil {
 			return result, err
 		}
-		if room -= shorten(entry.Content, p.MaxChars); len(result.Messages) == limit || room < 0 {
+		if room -= shorten(cfg, entry.Content, p.MaxChars); len(result.Messages) == limit || room < 0 {
 			break
 		}
 		message := historyMessage{Message: entry.Message}
@@ -137,12 +139,12 @@ func (a *API) chatHistory(_ context.Context, p protocol.HistoryParams) (history,
 	return result, nil
 }
 
-// shorten cuts each text to maxChars if that is set, leaves images' data out, and
+// shorten cuts each text to maxChars if that is set, leaves credentials and images' data out, and
 // returns the size of what is left.
-func shorten(blocks []transcript.Block, maxChars int) (size int) {
+func shorten(cfg *config.Config, blocks []transcript.Block, maxChars int) (size int) {
 	for i := range blocks {
 		block := &blocks[i]
-		if block.Data = ""; maxChars > 0 {
+		if block.Text, block.Data = cfg.Redact(block.Text), ""; maxChars > 0 {
 			block.Text = clip.Chars(block.Text, maxChars)
 		}
 		size += len(block.Text) + len(block.Arguments) + len(block.Thinking)

@@ -33,12 +33,12 @@ func (a *API) addTasks(m methods) {
 		if err != nil {
 			return protocol.TaskPage[protocol.Task]{}, err
 		}
-		return task.List(a.DB, filter)
+		return task.List(a.DB, a.Config.Get(), filter)
 	})
 	add(m, "tasks.show", protocol.ScopeRead, a.tasksShow)
 	add(m, "tasks.notify", protocol.ScopeWrite, a.tasksNotify)
 	add(m, "tasks.audit", protocol.ScopeRead, func(_ context.Context, p protocol.AuditParams) (protocol.TaskAudit, error) {
-		return task.Audit(a.DB, a.Runner.Self, p)
+		return task.Audit(a.DB, a.Config.Get(), a.Runner.Self, p)
 	})
 	add(m, "tasks.maintenance", protocol.ScopeAdmin, func(ctx context.Context, p protocol.MaintenanceParams) (protocol.TaskMaintenance, error) {
 		return task.Keeper{DB: a.DB, Self: a.Runner.Self, Queue: a.Queue, Recover: a.Runner.Recover}.Maintain(ctx, p.Apply)
@@ -73,7 +73,7 @@ func (a *API) tasksList(_ context.Context, p protocol.TasksParams) (result proto
 	if slices.Contains(filter.Statuses, protocol.TaskFailed) {
 		filter.Statuses = append(filter.Statuses, protocol.TaskLost)
 	}
-	page, err := task.List(a.DB, filter)
+	page, err := task.List(a.DB, a.Config.Get(), filter)
 	result.Tasks, result.NextCursor = make([]protocol.TaskSummary, len(page.Tasks)), page.NextCursor
 	for i, listed := range page.Tasks {
 		result.Tasks[i] = task.Summarize(listed)
@@ -94,7 +94,7 @@ func (a *API) tasksShow(_ context.Context, p protocol.TaskRef) (protocol.Task, e
 	if err != nil {
 		return protocol.Task{}, err
 	}
-	return task.Describe(a.DB, found)
+	return task.Describe(a.DB, a.Config.Get(), found)
 }
 
 func (a *API) tasksCancel(ctx context.Context, p protocol.TaskCancelParams) (protocol.TaskCancellation, error) {
@@ -115,7 +115,7 @@ func (a *API) tasksCancel(ctx context.Context, p protocol.TaskCancelParams) (pro
 	if now == nil || err != nil {
 		return result, err
 	}
-	described, err := task.Describe(a.DB, now)
+	described, err := task.Describe(a.DB, a.Config.Get(), now)
 	result.Task = new(task.Summarize(described))
 	return result, err
 }
@@ -129,7 +129,7 @@ func (a *API) tasksNotify(_ context.Context, p protocol.TaskNotifyParams) (notic
 		// As read here, a run that has not ended is sure to find the policy when it does.
 		current, err := findTask(tx, protocol.TaskRef{TaskID: found.ID})
 		if err == nil {
-			notice, err = task.Notifier{Outbox: a.Outbox}.SetPolicy(tx, current, p.Policy)
+			notice, err = task.Notifier{Outbox: a.Outbox}.SetPolicy(tx, a.Config.Get(), current, p.Policy)
 		}
 		return err
 	})
