@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +23,12 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron/runlog"
 )
 
-// maxLogLine is the longest line of a run log that is imported.
-const maxLogLine = 16 << 20
+const (
+	// maxLogLine is the longest line of a run log that is imported.
+	maxLogLine = 16 << 20
+	// stateBatch is how many jobs' states are imported in one transaction.
+	stateBatch = 256
+)
 
 // storedState is one job's entry in the state file.
 type storedState struct {
@@ -55,19 +61,27 @@ func (s *Service) importStates() error {
 		}
 		return nil
 	}
-	return s.DB.WriteUnsynced(func(tx *store.Tx) error {
-		for id, entry := range file.Jobs {
-			var stored storedState
-			r, err := load(tx, id)
-			if err == nil && r != nil && json.Unmarshal(entry, &stored) == nil {
-				err = s.importState(tx, r, stored)
-			}
-			if err != nil {
-				return err
-			}
+	// An import that is cut short is done again, so it need not hold up all other writes.
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(file.Jobs)), stateBatch) {
+		if err := s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.importSomeStates(tx, ids, file.Jobs) }); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+func (s *Service) importSomeStates(tx *store.Tx, ids []string, entries map[string]json.RawMessage) error {
+	for _, id := range ids {
+		var stored storedState
+		r, err := load(tx, id)
+		if err == nil && r != nil && json.Unmarshal(entries[id], &stored) == nil {
+			err = s.importState(tx, r, stored)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // importState saves a job with the stored state, if that knows of a later run than
