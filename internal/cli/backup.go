@@ -119,6 +119,7 @@ func (e *env) printRestored(done backup.Restored) error {
 	for _, asset := range done.Assets {
 		if asset.ArchivePath == "state" && asset.SourcePath != done.StateDir {
 			e.warn("The backup is of " + asset.SourcePath + ". Check that the config's paths, such as agents.defaults.workspace, lead to the new place.")
+			e.warn("While the original's gateway runs on this machine, commands for this copy reach that gateway and change its jobs. Give the copy another gateway.port first.")
 		} else if !strings.HasPrefix(asset.ArchivePath, "state") {
 			e.Stdout.Linef("%s was outside the state directory, and is left for you to move back from %s.",
 				term.Clean(asset.SourcePath), term.Clean(filepath.Join(done.Elsewhere, path.Base(asset.ArchivePath))))

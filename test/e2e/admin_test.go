@@ -89,6 +89,7 @@ func TestABackupOfARunningGatewayBringsBackJobsAndHistory(t *testing.T) {
 	r.OK("cron", "rm", "kept")
 	addCommandJob(r, "later", "true")
 	r.Fails("stop it first", "backup", "restore", archive, "--force")
+	says(r, r.OK("--profile", "copy", "backup", "restore", archive).Stderr, "another gateway.port")
 	r.Stop(syscall.SIGTERM)
 	r.OK("backup", "restore", archive, "--force")
 	r.Must(r.Start())

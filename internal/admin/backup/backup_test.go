@@ -117,6 +117,31 @@ func TestARestoreDeletesNothingAndStaysInTheStateDirectory(t *testing.T) {
 	}
 }
 
+func TestWhatTheGatewayReadsThroughALinkIsSavedAndOtherLinksStayLinks(t *testing.T) {
+	from, to := home(t), home(t)
+	put(t, from.Config, "{}")
+	kept := []string{"skills/mine/SKILL.md", "credentials/telegram-allowFrom.json", "hooks/transforms/a.mjs", "exec-approvals.json"}
+	for _, name := range kept {
+		top, _, _ := strings.Cut(name, "/")
+		put(t, filepath.Join(from.Home, "dotfiles", name), name)
+		must(t, os.Symlink(filepath.Join(from.Home, "dotfiles", top), filepath.Join(from.State, top)))
+	}
+	// Its name starts as that of the database's folder does.
+	must(t, os.Symlink("../checkout", filepath.Join(from.State, "openclaw")))
+	archive := create(t, from)
+	must(t, os.RemoveAll(from.Home))
+	_, err := Restore(t.Context(), to, archive, false)
+	must(t, err)
+	for _, name := range kept {
+		if read(to.State, name) != name {
+			t.Errorf("%s is lost", name)
+		}
+	}
+	if target, err := os.Readlink(filepath.Join(to.State, "openclaw")); target != "../checkout" {
+		t.Errorf("the link leads to %q: %v", target, err)
+	}
+}
+
 // pack makes an archive from names and contents. A content that starts with "->" is a link.
 func pack(t *testing.T, entries ...string) string {
 	var out bytes.Buffer
@@ -149,6 +174,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 		"a way out":      pack(t, "state/../../escaped", "x"),
 		"a link out":     pack(t, "state/link", "->"+paths.Home, "state/link/escaped", "x"),
 		"a linked root":  pack(t, "state", "->"+paths.Home),
+		"a linked store": pack(t, "state/openclaw-go", "->"+paths.Home),
 		"no database":    pack(t, "state/openclaw.json", "theirs", "state/openclaw-go/state.db", strings.Repeat("junk", 999)),
 	} {
 		_, err := Restore(t.Context(), paths, archive, true)

@@ -100,6 +100,10 @@ func (p *plan) chooseAssets() {
 	}
 	if !p.OnlyConfig {
 		files = append(append([]string{p.paths.State}, files...), p.jobsFile, filepath.Dir(p.paths.Database()))
+		// Naming these has them saved even if they are links, as a manager of dotfiles leaves them.
+		for _, name := range []string{"agents", "credentials", "exec-approvals.json", "hooks/transforms", "skills"} {
+			files = append(files, filepath.Join(p.paths.State, name))
+		}
 	}
 	if p.NoWorkspace || p.OnlyConfig {
 		p.left, workspaces = slices.DeleteFunc(workspaces, func(dir string) bool { return dir == p.paths.State }), nil

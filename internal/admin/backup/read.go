@@ -108,7 +108,8 @@ func extract(ctx context.Context, entries *tar.Reader, dir string, wanted func(s
 
 // mayLink refuses the places that a restore goes on to open by their paths.
 func mayLink(name string) bool {
-	return name != elsewhereDir && !strings.HasPrefix(rootedAt(stateDir).Database(), filepath.FromSlash(name))
+	_, leadsToDatabase := within(filepath.FromSlash(name), rootedAt(stateDir).Database())
+	return name != elsewhereDir && !leadsToDatabase
 }
 
 func extractEntry(root *os.Root, name string, header *tar.Header, content io.Reader) error {
