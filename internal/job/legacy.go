@@ -11,6 +11,8 @@ import (
 func upgrade(doc object) object {
 	doc.take("state")
 	doc.take("updatedAtMs")
+	// Early releases wrote this into every isolated job, and no later one reads it.
+	doc.take("isolation")
 	doc.move("jobId", &doc, "id")
 	doc.move("session", &doc, "sessionTarget")
 	upgradeSchedule(&doc)

@@ -101,3 +101,10 @@ func TestJobsThatFollowOthersAreAppliedAsAWhole(test *testing.T) {
 	t.OK("cron", "rm", "first")
 	saysAll(t, t.OK(apply(follower, passed)...).Stdout, "0 added, 0 updated, 0 removed, 1 unchanged")
 }
+
+func TestJobsOfEarlyOpenClawAreAppliedAsItWroteThem(test *testing.T) {
+	test.Parallel()
+	t := check.Home(test)
+	saysAll(t, applyJobs(t, `{"version":1,"jobs":[{"id":"early","name":"early","schedule":`+check.Yearly+`,"sessionTarget":"isolated",
+		"payload":{"kind":"agentTurn","message":"hi","deliver":false},"isolation":{"postToMainPrefix":"Cron"},"state":{}}]}`).Stdout, "1 added")
+}

@@ -182,3 +182,11 @@ func TestAnEditInPlaceAfterOpeningIsNeitherReadNorLost(t *testing.T) {
 		}
 	}
 }
+
+func TestOfTwoIDsInAJobTheLastCounts(t *testing.T) {
+	for doc, want := range map[string]string{`{"id":"a","id":"b"}`: "b", `{"id":"a","note":{"id":"b"}}`: "a"} {
+		if got := IDOf([]byte(doc)); got != want {
+			t.Errorf("%s has the id %q", doc, got)
+		}
+	}
+}

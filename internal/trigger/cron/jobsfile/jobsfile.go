@@ -142,13 +142,26 @@ func nonzero(hash uint64) int64 { return int64(hash>>1) | 1 }
 // IDOf returns the id that a job is written with, if any.
 func IDOf(doc []byte) string {
 	for _, name := range []string{"id", "jobId"} {
-		if id := gjson.GetBytes(doc, name); id.Type == gjson.String || id.Type == gjson.Number {
+		if id := lastMember(doc, name); id.Type == gjson.String || id.Type == gjson.Number {
 			if text := strings.TrimSpace(id.String()); text != "" {
 				return text
 			}
 		}
 	}
 	return ""
+}
+
+// lastMember returns a member of compact JSON. Of a repeated key the last counts, as in JavaScript.
+func lastMember(doc []byte, name string) gjson.Result {
+	member := gjson.GetBytes(doc, name)
+	if bytes.Count(doc, []byte(`"`+name+`":`)) > 1 {
+		for key, value := range gjson.ParseBytes(doc).ForEach {
+			if key.Str == name {
+				member = value
+			}
+		}
+	}
+	return member
 }
 
 // WithEmptyState returns a job as OpenClaw writes it to the file.
