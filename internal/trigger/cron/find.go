@@ -18,6 +18,8 @@ const (
 	minPrefix = 4
 	// walkBatch is how many jobs one query of Walk reads.
 	walkBatch = 64
+	// someJobs awaits a condition.
+	someJobs = `SELECT ` + columns + ` FROM jobs WHERE NOT removed AND `
 )
 
 // ErrNotFound is the error for a name or id that no job has.
@@ -34,17 +36,28 @@ func (s *Service) Find(ref string) (*Record, error) {
 func (s *Service) Get(id string) (*Record, error) { return load(s.DB, id) }
 
 func find(q store.Querier, ref string) (*Record, error) {
+	r, err := findWhole(q, ref)
+	if !errors.Is(err, ErrNotFound) || len(ref) < minPrefix {
+		return r, err
+	}
+	matches, err := store.All(q, scan, someJobs+`substr(id, 1, length($1)) = $1 ORDER BY seq LIMIT 5`, ref)
+	return sole(ref, matches, err)
+}
+
+// findWhole is find for a reference that is stored, which the start of an id cannot be:
+// a job that is added later may start the same.
+func findWhole(q store.Querier, ref string) (*Record, error) {
 	if r, err := load(q, ref); r != nil || err != nil {
 		return r, err
 	}
-	const some = `SELECT ` + columns + ` FROM jobs WHERE NOT removed AND `
-	matches, err := store.All(q, scan, some+`name = $1 ORDER BY seq LIMIT 5`, searchable(ref))
+	matches, err := store.All(q, scan, someJobs+`name = $1 ORDER BY seq LIMIT 5`, searchable(ref))
 	if err == nil && len(matches) == 0 {
 		matches, err = declared(q, ref)
 	}
-	if err == nil && len(matches) == 0 && len(ref) >= minPrefix {
-		matches, err = store.All(q, scan, some+`substr(id, 1, length($1)) = $1 ORDER BY seq LIMIT 5`, ref)
-	}
+	return sole(ref, matches, err)
+}
+
+func sole(ref string, matches []*Record, err error) (*Record, error) {
 	switch {
 	case err != nil:
 		return nil, err

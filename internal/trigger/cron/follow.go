@@ -16,6 +16,8 @@ import (
 const (
 	// watching is the cause of a job that has a command to keep running.
 	watching = "watch"
+	// afterPrefix starts the cause of a job that follows another.
+	afterPrefix = "after:"
 	// maxChain is how many jobs may follow one another.
 	maxChain = 100
 )
@@ -32,7 +34,7 @@ func (r *Record) cause() string {
 	}
 }
 
-func followerOf(ref string) string { return "after:" + searchable(ref) }
+func followerOf(ref string) string { return afterPrefix + searchable(ref) }
 
 // Leader returns the job that a job follows. Its error says why there is none, or
 // that the jobs form a circle.
@@ -42,7 +44,7 @@ func leader(q store.Querier, r *Record) (first *Record, err error) {
 	names := []string{r.Job.Name}
 	for link := r; link.Job.Schedule.Kind == job.After; {
 		ref := link.Job.Schedule.Job
-		if link, err = find(q, ref); errors.Is(err, ErrNotFound) && first != nil {
+		if link, err = findWhole(q, ref); errors.Is(err, ErrNotFound) && first != nil {
 			return first, nil
 		} else if errors.Is(err, ErrNotFound) {
 			return nil, run.Fail(run.Invalid, "schedule.job (--after): there is no job %q. To see them all: openclaw cron list --all", ref)
@@ -73,6 +75,24 @@ func bindLeader(q store.Querier, j, old *job.Job) error {
 		return nil
 	} else if err == nil {
 		j.Schedule.Job = led.ID
+	}
+	return err
+}
+
+// keepFollowers binds to a job's id those that jobs.json has follow it by a name or key
+// which it is about to lose.
+func (c *edits) keepFollowers(tx *store.Tx, before *Record, next *job.Job) error {
+	if before == nil || before.Job.Name == next.Name && before.Job.DeclarationKey == next.DeclarationKey {
+		return nil
+	}
+	followers, err := followersOf(tx, before)
+	for i := 0; err == nil && i < len(followers); i++ {
+		r, bound := followers[i], *followers[i].Job
+		if led, _ := findWhole(tx, bound.Schedule.Job); led != nil && led.ID == before.ID && bound.Schedule.Job != led.ID {
+			bound.Schedule.Job = led.ID
+			r.define(&bound, tx.Now())
+			err = c.save(tx, job.Updated, r)
+		}
 	}
 	return err
 }

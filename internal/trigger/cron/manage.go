@@ -153,6 +153,9 @@ type edits struct {
 
 func (c *edits) save(tx *store.Tx, action string, r *Record) error {
 	before, err := load(tx, r.ID)
+	if err == nil {
+		err = c.keepFollowers(tx, before, r.Job)
+	}
 	if err != nil {
 		return err
 	}
