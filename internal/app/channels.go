@@ -89,7 +89,7 @@ func (c *chats) make(cfg *config.Config) delivery.Channels {
 		channels.Hook = c.children.hooks
 	}
 	for name, configured := range cfg.Chats() {
-		service := delivery.Service{Accounts: map[string]delivery.Account{}, DefaultAccount: configured.Default}
+		service := delivery.Service{Accounts: map[string]delivery.Account{}, DefaultAccount: configured.Default, Bound: cfg.BoundAccounts(name)}
 		for id, settings := range configured.Accounts {
 			account, ok := c.channels.Chats[name].Accounts[id]
 			if !ok || !reflect.DeepEqual(settings, c.madeFor.Chats()[name].Accounts[id]) {

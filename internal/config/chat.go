@@ -74,6 +74,24 @@ func (c *Config) settleChat() error {
 	return nil
 }
 
+// BoundAccounts maps each agent to the first account of a channel that a binding names for it.
+func (c *Config) BoundAccounts(channel string) map[string]string {
+	bound := map[string]string{}
+	for _, b := range slices.Backward(c.Bindings) {
+		named := strings.TrimSpace(b.Match.AccountID)
+		_, exists := c.Chats()[channel].Accounts[AgentID(named)]
+		if b.Routes(channel) && named != "" && named != Anyone && exists {
+			bound[AgentID(b.AgentID)] = AgentID(named)
+		}
+	}
+	return bound
+}
+
+// Routes reports whether the binding is one for the messages of a channel.
+func (b Binding) Routes(channel string) bool {
+	return (b.Type == "" || b.Type == "route") && strings.EqualFold(strings.TrimSpace(b.Match.Channel), channel)
+}
+
 // Owners lists the owners on an account: commands.ownerAllowFrom, else its allowFrom.
 func (c *Config) Owners(channel string, account *ChatAccount) People {
 	list := account.AllowFrom

@@ -26,6 +26,8 @@ type Channels struct {
 type Service struct {
 	Accounts       map[string]Account
 	DefaultAccount string
+	// Bound maps an agent to the first account that a binding gives it.
+	Bound map[string]string
 }
 
 // Account is one identity on a chat service.

@@ -19,7 +19,7 @@ const Copy Purpose = "copy"
 // A copy that was given up before goes on as in PostAgain.
 func (o *Outbox) PostCopy(tx *store.Tx, r *run.Run, extra run.Copy) (run.Sent, error) {
 	text := reply.Spoken(r.Outcome.Text)
-	route, _, err := o.channels().Resolve(tx, run.Delivery{Route: extra.Target})
+	route, _, err := o.channels().Resolve(tx, r.Delivery.CopyTo(extra.Target))
 	switch unsent, unroutable := Undeliverable(err); {
 	case text == "":
 		return run.Sent{Status: run.Suppressed, Reason: run.NoVisiblePayload}, nil

@@ -66,6 +66,11 @@ func (c Channels) Resolve(q store.Querier, want run.Delivery) (run.Route, Origin
 			return route, "", err
 		}
 	}
+	if route.Account == "" && want.Sender != "" {
+		if route.Account, err = c.sendersAccount(q, route.Channel, want); err != nil {
+			return route, "", err
+		}
+	}
 	var account Account
 	if account, route.Account, err = c.account(route); err != nil {
 		return route, "", err
@@ -108,7 +113,7 @@ func (c Channels) complete(q store.Querier, route run.Route, want run.Delivery, 
 		return route, LastRoute, nil
 	}
 	if route == (run.Route{}) && want.Else != (run.Route{}) {
-		route, _, err := c.Resolve(q, run.Delivery{Route: want.Else})
+		route, _, err := c.Resolve(q, run.Delivery{Route: want.Else, Sender: want.Sender})
 		return route, Configured, err
 	}
 	if route.Channel != "" {
@@ -123,6 +128,26 @@ func (c Channels) complete(q store.Querier, route run.Route, want run.Delivery, 
 	default:
 		return route, "", unroutable(run.NoTarget, "several channels are configured, so name one: %s", strings.Join(names, ", "))
 	}
+}
+
+// sendersAccount is the account on which an agent was last written to, else the one that
+// is bound to it, else "". With a bot for each agent, the default one is often not in the chat.
+func (c Channels) sendersAccount(q store.Querier, name string, want run.Delivery) (string, error) {
+	service := c.Chats[name]
+	if len(service.Accounts) < 2 {
+		return "", nil
+	}
+	for _, key := range want.Sessions {
+		s, err := session.Get(q, key)
+		if err != nil {
+			return "", err
+		}
+		last := cmp.Or(s, &session.Session{}).Route
+		if _, exists := service.Accounts[last.Account]; exists && last.Channel == name {
+			return last.Account, nil
+		}
+	}
+	return service.Bound[want.Sender], nil
 }
 
 // respell returns own's route if that leads to the same chat as a resolved route does,

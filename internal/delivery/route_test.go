@@ -11,6 +11,29 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/store/storetest"
 )
 
+func TestASenderUsesTheAccountThatItWasLastWrittenToOn(t *testing.T) {
+	db := storetest.Open(t)
+	for _, account := range []string{"work", "gone"} {
+		if err := db.Write(func(tx *store.Tx) error {
+			return session.Save(tx, &session.Session{Key: account, UpdatedAt: tx.Now(), Route: run.Route{Channel: "telegram", To: "1", Account: account}})
+		}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	bot := Account{Chat: &chat{}}
+	channels := Channels{Chats: map[string]Service{"telegram": {
+		DefaultAccount: "default", Bound: map[string]string{"ops": "bound"}, Accounts: map[string]Account{"default": bot, "work": bot, "bound": bot},
+	}}}
+	for _, tt := range []struct{ sender, session, want string }{
+		{"ops", "work", "work"}, {"ops", "gone", "bound"}, {"main", "new", "default"}, {"", "work", "default"},
+	} {
+		route, _, err := channels.Resolve(db, run.Delivery{Route: run.Route{Channel: "telegram", To: "5"}, Sender: tt.sender, Sessions: []string{tt.session}})
+		if err != nil || route.Account != tt.want {
+			t.Errorf("%+v: got %+v, %v", tt, route, err)
+		}
+	}
+}
+
 func TestRoutesAreResolved(t *testing.T) {
 	db := storetest.Open(t)
 	for key, route := range map[string]run.Route{

@@ -183,6 +183,8 @@ type Delivery struct {
 	Route Route `json:"route,omitzero"`
 	// Sessions are those whose last route fills in what Route leaves open, in order.
 	Sessions []string `json:"sessions,omitempty"`
+	// Sender, if set, is the agent whose own account sends where Route names none.
+	Sender string `json:"sender,omitempty"`
 	// Else is used when Route names no chat and no session has a last route.
 	Else Route `json:"else,omitzero"`
 	// Automatic means that no person chose this moment to send, so a chat taken
@@ -200,4 +202,9 @@ type Delivery struct {
 	Known string `json:"-"`
 	// Awaited means that a caller waits for the result, so tries are few.
 	Awaited bool `json:"awaited,omitempty"`
+}
+
+// CopyTo is the delivery of a copy to one more chat, from the same sender.
+func (d Delivery) CopyTo(chat Route) Delivery {
+	return Delivery{Route: chat, Sessions: d.Sessions, Sender: d.Sender}
 }

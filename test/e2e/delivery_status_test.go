@@ -193,3 +193,21 @@ func TestDeliveryNamesTheFaultOfAnAccount(test *testing.T) {
 	t := check.Gateway(test, `{"channels":{"telegram":{"apiRoot":"no url"}}}`)
 	t.Fails("channels.telegram.apiRoot", "message", "send", "-t", "42", "-m", "hi")
 }
+
+func TestDeliveryIsFromTheAgentsOwnBot(test *testing.T) {
+	test.Parallel()
+	t := check.Gateway(test, `{"bindings":[{"agentId":"ops","match":{"channel":"telegram","accountId":"Alerts"}}],
+		"channels":{"telegram":{"accounts":{"alerts":{"botToken":"2000:alerts","dmPolicy":"disabled","groupPolicy":"disabled"}}}}}`)
+	const byTool = `@tool(message {"action":"send","target":"43","message":"by the tool"})@`
+	for i, tt := range []struct{ flags, text, bot string }{
+		{"--agent|ops|--to|43|--text|announced", "announced", "2000"},
+		{"--agent|ops|--to|43|--account|default|--text|chosen", "chosen", "1000"},
+		{"--agent|main|--to|43|--text|unbound", "unbound", "1000"},
+		{"--agent|ops|--to|43|--command|echo broken >&2; false", "broken", "2000"},
+		{"--agent|ops|--no-deliver|--message|" + byTool, "by the tool", "2000"},
+	} {
+		t.CLI("cron", "run", cronAdd(t, fmt.Sprint("n", i), strings.Split("--every|1h|"+tt.flags, "|")...), "--wait")
+		path := t.First(check.Send, tt.text).Path
+		t.That(strings.Contains(path, "bot"+tt.bot), tt.flags+" to be sent by the bot "+tt.bot, path)
+	}
+}

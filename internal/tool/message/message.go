@@ -66,6 +66,7 @@ func Tool(send Send) tool.Tool {
 				message = channel.Message{Text: scope.Config.Redact(reply.Visible(cmp.Or(args.Message, args.Caption))), ReplyTo: string(args.ReplyTo), Silent: args.Silent}
 			}
 			want := args.destination(scope.Request.Delivery)
+			want.Sender = scope.Agent.ID
 			if !mayWrite(scope, want.Route) {
 				return "", errors.New("this turn may write only to its own chat: leave out channel, target, threadId and accountId")
 			}

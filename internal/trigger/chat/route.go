@@ -45,7 +45,7 @@ func (v *visit) match(b config.Binding) int {
 	m := b.Match
 	space, account := string(cmp.Or(m.GuildID, m.TeamID)), cmp.Or(strings.TrimSpace(m.AccountID), config.DefaultAccount)
 	switch {
-	case b.Type != "" && b.Type != "route", !strings.EqualFold(strings.TrimSpace(m.Channel), v.channel),
+	case !b.Routes(v.channel),
 		account != config.Anyone && config.AgentID(account) != v.account,
 		space != "" && space != v.Space, len(m.Roles) > 0 && !v.hasRole(m.Roles):
 		return noMatch

@@ -73,7 +73,7 @@ func (s *Service) postCopies(tx *store.Tx, r *Record, ended *run.Run) (err error
 	served := []run.Route{ended.Sent.Route}
 	for i, target := range ended.Delivery.Also {
 		// What cannot be resolved is reported by PostCopy.
-		if route, _, err := s.Outbox.Channels().Resolve(tx, run.Delivery{Route: target}); err == nil {
+		if route, _, err := s.Outbox.Channels().Resolve(tx, ended.Delivery.CopyTo(target)); err == nil {
 			if slices.Contains(served, route) {
 				continue
 			}

@@ -38,7 +38,7 @@ func (s *Service) alarm(tx *store.Tx, r *Record, about *run.Run, id, text string
 	route, err := s.AlertRoute(tx, r)
 	if _, unroutable := delivery.Undeliverable(err); unroutable || err == nil && route == (run.Route{}) {
 		agent, _ := s.Config().Agent(s.agentOf(r.Job))
-		want := run.Delivery{Sessions: []string{main}, Automatic: true}
+		want := run.Delivery{Sessions: []string{main}, Sender: agent.ID, Automatic: true}
 		want.Else, _ = agent.Heartbeat.Route()
 		route, _, err = s.Outbox.Channels().Resolve(tx, want)
 	}

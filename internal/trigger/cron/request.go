@@ -50,7 +50,7 @@ func (s *Service) Request(r *Record) run.Request {
 		turn.Isolated, turn.SessionLabel = true, "Cron: "+j.Name
 	}
 	request.Delivery = deliveryOf(cfg, j, agentID)
-	request.Delivery.Sessions, request.Delivery.Automatic = slices.Compact(sessions), true
+	request.Delivery.Sessions, request.Delivery.Sender, request.Delivery.Automatic = slices.Compact(sessions), agentID, true
 	return request
 }
 

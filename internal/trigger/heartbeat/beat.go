@@ -128,7 +128,7 @@ func newRequest(cfg *config.Config, agent config.Agent, key, id string) run.Requ
 		Payload: run.Payload{Kind: run.TurnKind, Turn: &run.Turn{
 			Unattended: true, Inbox: key, Isolated: beat.IsolatedSession, Model: beat.Model, LightContext: beat.LightContext,
 		}},
-		Delivery: run.Delivery{Automatic: true, Sessions: slices.Compact([]string{key, session.MainKey(cfg, agent.ID)})},
+		Delivery: run.Delivery{Automatic: true, Sender: agent.ID, Sessions: slices.Compact([]string{key, session.MainKey(cfg, agent.ID)})},
 	}
 	if beat.IsolatedSession {
 		request.SessionKey = session.Within(cfg, agent.ID, key+":heartbeat")

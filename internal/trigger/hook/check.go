@@ -66,7 +66,7 @@ func (s *Service) check(c *call, m *config.HookMapping, a action) (step, error) 
 	if request.SessionKey, err = runSession(c.cfg, m, a, agent.ID, request.ID); err != nil {
 		return step{}, err
 	}
-	request.Delivery = run.Delivery{Announce: a.deliver, Automatic: true, Sessions: []string{request.SessionKey, session.MainKey(c.cfg, agent.ID)}}
+	request.Delivery = run.Delivery{Announce: a.deliver, Automatic: true, Sender: agent.ID, Sessions: []string{request.SessionKey, session.MainKey(c.cfg, agent.ID)}}
 	request.Delivery.Route, err = s.route(a)
 	return step{request: request}, err
 }
