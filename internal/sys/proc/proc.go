@@ -17,7 +17,7 @@ import (
 // How many bytes of each stream are kept when a Spec does not say, and at most.
 const (
 	defaultMaxOutput = 1 << 20
-	largestMaxOutput = 16 << 20
+	largestMaxOutput = 4 << 20
 )
 
 var (
