@@ -33,6 +33,8 @@ type world struct {
 	dir  string
 	cfg  atomic.Pointer[config.Config]
 	stop func()
+	// jumps is how far the wall clock is from the one that timers go by.
+	jumps atomic.Int64
 
 	mu sync.Mutex
 	// turns holds "15:04 message" for each turn, and slow is how long one takes.
@@ -52,6 +54,7 @@ func newWorld(t *testing.T, settings, checklist string) *world {
 	self, err := owner.Join(filepath.Join(w.dir, "owners"), true)
 	w.must(err)
 	db, log := storetest.Open(t), slog.New(slog.DiscardHandler)
+	db.Now = func() time.Time { return time.Now().Add(time.Duration(w.jumps.Load())) }
 	outbox := delivery.NewOutbox(db, self, func() delivery.Channels { return delivery.Channels{} }, log)
 	w.Service = New(Options{DB: db, Queue: queue.New(db, self), Outbox: outbox, Config: w.cfg.Load, Publish: func(Event) {}, Log: log})
 	w.configure(settings)
@@ -195,6 +198,18 @@ func TestReloadsRestartsAndSlowTurnsKeepTheRhythm(t *testing.T) {
 		w.configure(`every: "1h"`)
 		time.Sleep(time.Hour)
 		w.wantTurns("", "00:30", "01:00", "03:10", "03:30", "04:30")
+	})
+}
+
+func TestBeatsGoOnAfterASleepAndAClockThatStepsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, "", "- chores")
+		time.Sleep(40*time.Minute + time.Second)
+		w.jumps.Add(int64(5 * time.Hour))
+		time.Sleep(30 * time.Minute)
+		w.jumps.Add(int64(-3 * time.Hour))
+		time.Sleep(35 * time.Minute)
+		w.wantTurns("", "00:30", "00:40", "01:00", "01:40")
 	})
 }
 
