@@ -56,6 +56,22 @@ func TestDoctorFindsWhatHooksLack(t *testing.T) {
 	says(r, findings(r, "hooks"), "no mail is watched")
 }
 
+func TestDoctorFindsJobsThatWouldFailBeforeTheyRun(t *testing.T) {
+	t.Parallel()
+	r := check.Home(t)
+	cronAdd(r, "brief", "--every", "1h", "--message", "hi", "--no-deliver")
+	cronAdd(r, "gated", "--every", "1h", "--if", "true", "--text", "hi", "--no-deliver")
+	r.Must(r.Write("stricter.json5", `{cron: {budget: "1/day", triggers: {enabled: false}}}`))
+	r.That(findings(r, "jobs") == "[]", "nothing at first")
+	r.OK("config", "patch", "--file", r.Path("stricter.json5"))
+	says(r, findings(r, "jobs"), `\"brief\" cannot run`, "price of the model", `\"gated\" cannot run`, "cron.triggers.enabled")
+	r.OK("config", "unset", "cron.triggers")
+	r.Must(r.Write("count.js", "return {}"))
+	cronAdd(r, "count", "--every", "1h", "--script", r.Path("count.js"), "--no-deliver")
+	r.AddEnv("PATH=" + t.TempDir())
+	says(r, findings(r, "jobs"), `\"count\" needs node`)
+}
+
 func TestDoctorTellsHowTheServiceStands(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {

@@ -11,6 +11,8 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/job"
 	"github.com/openclawgo/openclaw-go/internal/model"
 	"github.com/openclawgo/openclaw-go/internal/queue"
+	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/spending"
 	"github.com/openclawgo/openclaw-go/internal/trigger/cron"
 )
 
@@ -25,6 +27,8 @@ type survey struct {
 	// zoneless counts the cron expressions without a zone, and first has one.
 	zoneless int
 	first    *cron.Record
+	// scripted is a job that has a script, if any does.
+	scripted *cron.Record
 }
 
 func (v visit) surveyJobs() (*survey, error) {
@@ -41,13 +45,25 @@ func (v visit) surveyJobs() (*survey, error) {
 				found.blocked[record.ID] = true
 				found.obstacles.add(Error, fix, "The job %q %s", record.Job.Name, problem)
 			}
-			if record.Invalid == "" && record.Job.Schedule.Kind == job.Cron && record.Job.Schedule.TZ == "" {
-				found.first, found.zoneless = cmp.Or(found.first, record), found.zoneless+1
-			}
+			found.count(record)
 		}
 		return err
 	})
 	return found, err
+}
+
+// count notes what is said once, however many jobs it holds for.
+func (s *survey) count(record *cron.Record) {
+	if record.Invalid != "" {
+		return
+	}
+	j := record.Job
+	if j.Schedule.Kind == job.Cron && j.Schedule.TZ == "" {
+		s.first, s.zoneless = cmp.Or(s.first, record), s.zoneless+1
+	}
+	if j.Payload.Kind == job.Script || j.Trigger != nil && j.Trigger.Script != "" {
+		s.scripted = cmp.Or(s.scripted, record)
+	}
 }
 
 // checkJobs looks ahead for what would fail, and then back at what has.
@@ -55,6 +71,9 @@ func (v visit) checkJobs(_ context.Context, n *notes) error {
 	jobs, err := v.jobs()
 	if n.found = append(n.found, jobs.obstacles.found...); err != nil {
 		return err
+	}
+	if jobs.scripted != nil {
+		v.needProgram(n, "node", fmt.Sprintf("The script of the job %q", jobs.scripted.Job.Name))
 	}
 	overview, err := v.Overview()
 	for _, concern := range overview.Attention {
@@ -71,31 +90,49 @@ func (v visit) checkJobs(_ context.Context, n *notes) error {
 	return err
 }
 
-// verdicts are the results of modelObstacle by agent and model: many jobs share a few.
-type verdicts map[[2]string]string
+// verdicts are the results of modelObstacle: many jobs share a few.
+type verdicts map[modelUse]string
+
+// modelUse is all that such a result depends on.
+type modelUse struct {
+	agentID, model string
+	// Only under a budget do these count. A session may have chosen a model of its own.
+	budgets, fallbacks, session string
+}
 
 // obstacle says why a job could not run now.
 func (v visit) obstacle(record *cron.Record, known verdicts) string {
 	if record.Invalid != "" {
 		return "is invalid: " + record.Invalid
 	}
+	if record.Job.UsesTriggers() && !v.cfg.Cron.TriggersOn() {
+		return "cannot run: cron.triggers.enabled is false, which turns off gates, scripts and streams"
+	}
 	request := v.Cron.Request(record)
 	if request.Payload.Turn == nil {
 		return ""
 	}
-	key := [2]string{request.AgentID, request.Payload.Turn.Model}
-	if _, ok := known[key]; !ok {
-		known[key] = v.modelObstacle(key[0], key[1])
+	use := modelUse{agentID: request.AgentID, model: request.Payload.Turn.Model}
+	if limits := spending.Limits(v.cfg, request.Payer); len(limits) > 0 {
+		j := record.Job
+		use.budgets, use.fallbacks, use.session = fmt.Sprint(limits), fmt.Sprintf("%#v", j.Payload.Fallbacks), j.SessionTarget+" "+j.SessionKey
 	}
-	return known[key]
+	if _, ok := known[use]; !ok {
+		known[use] = v.modelObstacle(use, request)
+	}
+	return known[use]
 }
 
-func (v visit) modelObstacle(agentID, name string) string {
-	agent, ok := v.cfg.Agent(agentID)
+func (v visit) modelObstacle(use modelUse, request run.Request) string {
+	agent, ok := v.cfg.Agent(use.agentID)
 	if !ok {
-		return fmt.Sprintf("belongs to the agent %q, which is not in the config", agentID)
+		return fmt.Sprintf("belongs to the agent %q, which is not in the config", use.agentID)
 	}
-	if _, err := model.Chain(v.cfg, agent, model.Choice{Model: name}); err != nil {
+	_, err := model.Chain(v.cfg, agent, model.Choice{Model: use.model})
+	if err == nil && use.budgets != "" {
+		err = v.Cron.Enforceable(v.DB, request)
+	}
+	if err != nil {
 		return "cannot run: " + err.Error()
 	}
 	return ""
