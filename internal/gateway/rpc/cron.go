@@ -109,10 +109,11 @@ func (a *API) cronList(_ context.Context, p protocol.CronListParams) (json.RawMe
 	return a.listJobs(filter, p.Compact)
 }
 
-// listJobs writes the jobs straight into the result. Encoding a list of them would
-// hold it three times, and it may be of any length.
+// listJobs joins the result from its parts once. Encoding a list of jobs, or a buffer that
+// grows, would hold it several times, and it may be of any length.
 func (a *API) listJobs(filter cron.Filter, compact bool) (json.RawMessage, error) {
-	out, count := bytes.NewBufferString(`{"jobs":[`), 0
+	parts, count := [][]byte{[]byte(`{"jobs":[`)}, 0
+	var out bytes.Buffer
 	rest := protocol.CronList{DeliveryPreviews: map[string]protocol.DeliveryPreview{}}
 	total, err := a.Cron.Walk(filter, func(jobs []*cron.Record) error {
 		for _, listed := range jobs {
@@ -128,6 +129,8 @@ func (a *API) listJobs(filter cron.Filter, compact bool) (json.RawMessage, error
 			}
 			out.Write(doc)
 		}
+		parts = append(parts, bytes.Clone(out.Bytes()))
+		out.Reset()
 		previews, err := a.Report.Routes(jobs)
 		maps.Copy(rest.DeliveryPreviews, previews)
 		return err
@@ -140,7 +143,7 @@ func (a *API) listJobs(filter cron.Filter, compact bool) (json.RawMessage, error
 	if err != nil {
 		return nil, err
 	}
-	return append(append(out.Bytes(), "],"...), members[1:]...), nil
+	return bytes.Join(append(parts, []byte("],"), members[1:]), nil), nil
 }
 
 func (a *API) cronUpdate(_ context.Context, p protocol.CronUpdateParams) (json.RawMessage, error) {
