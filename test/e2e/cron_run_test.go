@@ -180,6 +180,18 @@ func TestJobKeepsTheModelChosenOnItsSessionAndNotItsRoute(test *testing.T) {
 	t.That(t.Fire("a").Get("model").Str == "echo", "the job's model first")
 }
 
+func TestJobKeepsTheSettingsOfItsSessionThroughNewTranscripts(test *testing.T) {
+	storetest.OneMachine(test)
+	test.Parallel()
+	t := check.Home(test)
+	t.Must(t.Write(jobsFile, handFile(check.Job{Message: "x", Extra: `,"id":"a"`}.JSON())))
+	t.Must(t.Write("agents/main/sessions/sessions.json", fmt.Sprintf(`{"agent:main:cron:a":{"sessionId":"old","updatedAt":%d,
+		"thinkingLevel":"high","verboseLevel":"on","fastMode":false,"label":"Mine"}}`, time.Now().UnixMilli())))
+	t.Must(t.Start())
+	t.That(t.Fire("a").Get("sessionId").Str != t.Fire("a").Get("sessionId").Str, "a transcript for each run")
+	t.Has(t.OK("sessions", "--json").Get("sessions.0").Raw, jsonFields{"thinkingLevel": "high", "verboseLevel": "on", "fastMode": "false", "label": "Mine"})
+}
+
 func TestJobWhoseCommandIsRefusedByPolicyFails(test *testing.T) {
 	test.Parallel()
 	t := check.Gateway(test, `{"tools":{"exec":{"security":"deny"}}}`)
