@@ -266,3 +266,15 @@ func TestEveryCommandHasHelpAndIsDocumented(t *testing.T) {
 	}
 	visit((&env{Stdout: term.NewStream(nil), Stderr: term.NewStream(nil)}).rootCommand(nil))
 }
+
+func TestAnotherMachineInAVariableGetsOnlyACredentialFromOne(t *testing.T) {
+	r := newRig(t)
+	r.answer("cron.status", `{}`)
+	t.Setenv("OPENCLAW_GATEWAY_URL", "ws://gateway.test:1")
+	r.run("cron status").expect(1, "", "set OPENCLAW_GATEWAY_TOKEN")
+	r.expectLog()
+
+	t.Setenv("OPENCLAW_GATEWAY_TOKEN", "theirs")
+	r.run("cron status").expect(0, "", "")
+	r.expectLog("dial ws://gateway.test:1 theirs", "cron.status")
+}

@@ -88,7 +88,7 @@ func (e *env) dial(ctx context.Context, r reach) (protocol.Caller, error) {
 	}
 	credential := cmp.Or(r.token, r.password)
 	if credential == "" {
-		if credential, err = e.loaded.GatewayCredential(ctx); err != nil {
+		if credential, err = credentialFor(ctx, e.loaded, address); err != nil {
 			return nil, err
 		}
 	}
@@ -102,17 +102,31 @@ func (e *env) dial(ctx context.Context, r reach) (protocol.Caller, error) {
 	return caller, err
 }
 
+const urlVariable = "OPENCLAW_GATEWAY_URL"
+
+// credentialFor keeps the config's credential from a machine that only a variable names.
+func credentialFor(ctx context.Context, cfg *config.Config, address string) (string, error) {
+	if address != cfg.Getenv(urlVariable) || address == cfg.Gateway.Remote.URL || !isElsewhere(address) {
+		return cfg.GatewayCredential(ctx)
+	}
+	if credential := cmp.Or(cfg.Getenv("OPENCLAW_GATEWAY_TOKEN"), cfg.Getenv("OPENCLAW_GATEWAY_PASSWORD")); credential != "" {
+		return credential, nil
+	}
+	return "", errors.New(urlVariable + " names another machine, which is not sent the configured credential: set OPENCLAW_GATEWAY_TOKEN too")
+}
+
 // isRemote reports whether the gateway keeps its state on another machine.
 func isRemote(cfg *config.Config) bool {
-	if cfg.Gateway.Mode == "remote" {
-		return true
-	}
-	override, err := url.Parse(cfg.Getenv("OPENCLAW_GATEWAY_URL"))
-	if err != nil || override.Host == "" || override.Hostname() == "localhost" {
+	return cfg.Gateway.Mode == "remote" || isElsewhere(cfg.Getenv(urlVariable))
+}
+
+func isElsewhere(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || parsed.Hostname() == "localhost" {
 		return false
 	}
-	address, err := netip.ParseAddr(override.Hostname())
-	return err != nil || !address.IsLoopback()
+	ip, err := netip.ParseAddr(parsed.Hostname())
+	return err != nil || !ip.IsLoopback()
 }
 
 // client is an open way to the gateway's methods.

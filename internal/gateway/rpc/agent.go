@@ -158,7 +158,7 @@ func checkTurn(p protocol.AgentParams, timeout int) error {
 	case len(p.Message)+len(p.ExtraSystemPrompt) > protocol.MaxMessage:
 		return errors.New("the message is over the limit of 4 MiB: save it as a file in the workspace and name that file")
 	case len(p.IdempotencyKey) > maxRunID || len(p.Label) > maxRunID:
-		return errors.New("idempotencyKey and label may each have 256 bytes at most")
+		return errors.New("the run id (idempotencyKey) and the label may each have 256 bytes at most")
 	case timeout < 0:
 		return errors.New("timeout must be 0, for no limit, or a number of seconds")
 	case p.Verbose != "" && p.Verbose != "on" && p.Verbose != "off" && p.Verbose != "full":
