@@ -7,6 +7,7 @@ package netguard
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -54,11 +55,29 @@ func Client(dial DialFunc) *http.Client {
 // Client is the package's Client under a policy.
 func (p Policy) Client(dial DialFunc) *http.Client {
 	// No proxy: it would connect on our behalf, to an address that is never checked.
-	return &http.Client{Transport: &http.Transport{
+	return &http.Client{Transport: escaping{&http.Transport{
 		DialContext:       p.Dialer(dial),
 		ForceAttemptHTTP2: true,
 		IdleConnTimeout:   idleTimeout,
-	}}
+	}}}
+}
+
+// escaping sends a query as a browser does. net/http escapes only the path, and servers refuse
+// the spaces and the letters beyond ASCII that models, and some redirects, leave in a query.
+type escaping struct{ *http.Transport }
+
+func (e escaping) RoundTrip(request *http.Request) (*http.Response, error) {
+	var query []byte
+	for _, b := range []byte(request.URL.RawQuery) {
+		if b <= ' ' || b > '~' || b == '"' || b == '<' || b == '>' {
+			query = fmt.Appendf(query, "%%%02X", b)
+		} else {
+			query = append(query, b)
+		}
+	}
+	request = request.Clone(request.Context())
+	request.URL.RawQuery = string(query)
+	return e.Transport.RoundTrip(request)
 }
 
 // Dialer returns a function that makes the connections that the policy allows.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"net/url"
 	"testing"
 
 	"github.com/openclawgo/openclaw-go/internal/run"
@@ -111,6 +112,20 @@ func TestAPolicyWidensOrNarrowsWhatIsDialled(t *testing.T) {
 			if (err == nil) != want || err != nil && run.FailureOf(err).Kind != run.Denied {
 				t.Errorf("%s: %s: %v", test.name, host, err)
 			}
+		}
+	}
+}
+
+func TestAQueryIsEscapedAsABrowserDoesAlsoAfterARedirect(t *testing.T) {
+	client := Client(fakeNetwork(map[string]string{"site.test": "93.184.216.34"}))
+	const written, want = `?q="café au lait"&f=%c+%41`, "q=%22caf%C3%A9%20au%20lait%22&f=%c+%41"
+	for _, address := range []string{"http://site.test/" + written, "http://site.test/?to=" + url.QueryEscape("/"+written)} {
+		response, err := client.Get(address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if response.Body.Close(); response.Request.URL.RawQuery != want {
+			t.Errorf("%s is sent as %s", address, response.Request.URL)
 		}
 	}
 }
