@@ -161,7 +161,8 @@ func (w *writer) block(breaks int, content func()) {
 
 // between puts marks around an element's text, if it has any.
 func (w *writer) between(n *html.Node, opening, closing string) {
-	if w.plain {
+	// Without their marks, an old price reads as today's, and 10^6 as 106.
+	if w.plain && opening != "~~" && opening != "^" {
 		opening, closing = "", ""
 	}
 	held, before := w.opening, w.out.Len()
@@ -255,8 +256,9 @@ func (w *writer) table(n *html.Node) {
 			w.node(child)
 		}
 	}
+	taken := map[int]int{}
 	for i, row := range rows {
-		columns := w.row(row)
+		columns := w.row(row, i, taken)
 		if w.breakLines(1); i == 0 && !w.plain {
 			w.word(strings.Repeat("|---", columns) + "|")
 			w.breakLines(1)
@@ -264,22 +266,33 @@ func (w *writer) table(n *html.Node) {
 	}
 }
 
-func (w *writer) row(row *html.Node) (columns int) {
+// row writes a table's row. Taken has, for a column, the first row that no cell from above reaches into.
+func (w *writer) row(row *html.Node, index int, taken map[int]int) (columns int) {
 	const maxSpan = 20
+	endCell := func() {
+		w.space = true
+		w.word("|")
+		columns++
+	}
 	w.word("|")
 	w.oneLine++
 	for cell := range row.ChildNodes() {
 		if !isCell(cell) {
 			continue
 		}
+		for taken[columns] > index && !w.full() {
+			endCell()
+		}
 		w.space, w.inCell = true, true
 		w.children(cell)
 		w.inCell = false
-		span, _ := strconv.Atoi(attribute(cell, "colspan"))
-		for range min(max(span, 1), maxSpan) {
-			w.space = true
-			w.word("|")
-			columns++
+		width, _ := strconv.Atoi(attribute(cell, "colspan"))
+		height, _ := strconv.Atoi(attribute(cell, "rowspan"))
+		for range min(max(width, 1), maxSpan) {
+			if height > 1 {
+				taken[columns] = index + height
+			}
+			endCell()
 		}
 	}
 	w.oneLine--

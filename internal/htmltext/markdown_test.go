@@ -29,6 +29,7 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 		{"a quotation", "<blockquote>a<br>b</blockquote>c", "> a\n> b\n\nc"},
 		{"code keeps its spaces", "<pre><code class='language-go x'>if a &lt; b {\n\n\tc()\n}\n</code></pre>", "```go\nif a < b {\n\n\tc()\n}\n```"},
 		{"a table", "<table><tr><th>A<th>B<tr><td>1|2<td><p>x<p>y<tr><td colspan=2>z</table>", "| A | B |\n|---|---|\n| 1\\|2 | x y |\n| z | |"},
+		{"a tall cell keeps the columns in line", "<table><tr><th rowspan=2>A<td>1<td>2<tr><td>3<td>4<tr><td>B<td>5</table>", "| A | 1 | 2 |\n|---|---|---|\n| | 3 | 4 |\n| B | 5 |"},
 		{"a layout table", "<table><tr><td><p>a<td><p>b</table>", "a\n\nb"},
 		{"unseen text", `a<script>b</script><p hidden>c</p><p style="display: none">d</p><!-- e -->`, "a"},
 		{"the frame", "<header>Site</header><nav>Menu</nav><div class='x cookie-banner'>Agree</div><p>" + story + "<footer>Legal</footer>", story},
@@ -87,5 +88,11 @@ func BenchmarkPage(b *testing.B) {
 				convert(b, source, false)
 			}
 		})
+	}
+}
+
+func TestPlainTextKeepsTheMarksThatChangeANumber(t *testing.T) {
+	if got := convert(t, "<del>$30</del> <b>$19<sup>99</sup></b>", true); got != "~~$30~~ $19^99" {
+		t.Errorf("got %q", got)
 	}
 }
