@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
@@ -32,18 +33,39 @@ func Decode(args json.RawMessage, into any) error {
 		return errors.New("the arguments are not one complete JSON object; send the call again")
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		one, err := json.Marshal(map[string]json.RawMessage{name: values[name]})
-		if err == nil {
-			err = try(one)
+		set := func(value json.RawMessage) error {
+			one, err := json.Marshal(map[string]json.RawMessage{name: value})
+			if err == nil {
+				err = try(one)
+			}
+			if err != nil {
+				return err
+			}
+			return json.Unmarshal(one, into)
 		}
-		if err == nil {
-			err = json.Unmarshal(one, into)
+		err := set(values[name])
+		if err != nil && set(respelled(values[name])) == nil {
+			continue
 		}
 		if err != nil && !blank(values[name]) {
 			return argumentError(name, err)
 		}
 	}
 	return nil
+}
+
+// respelled is the value that a model means by "5", "true" or "[1]", and by 5.0, which JSON Schema
+// counts as an integer. Many local models, or their servers' parsers, can write it no other way.
+func respelled(value json.RawMessage) json.RawMessage {
+	var text string
+	if json.Unmarshal(value, &text) == nil && json.Valid([]byte(text)) {
+		value = json.RawMessage(text)
+	}
+	var number float64
+	if json.Unmarshal(value, &number) == nil && number != 0 {
+		return strconv.AppendFloat(nil, number, 'f', -1, 64)
+	}
+	return value
 }
 
 func blank(value json.RawMessage) bool {
