@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,21 +14,41 @@ import (
 	"github.com/openclawgo/openclaw-go/internal/tool"
 )
 
-// call sends a tool call once, whatever becomes of it: it may have had its effect.
+var (
+	errForgotten = errors.New("did not take the call, so nothing was done")
+	errNoAnswer  = errors.New("no answer")
+)
+
+// call sends a tool call once, whatever becomes of it: it may have had its effect. Only
+// one that was turned away with its session goes again, in a new session.
 func (l *link) call(ctx context.Context, scope *tool.Scope, name string, args json.RawMessage) (string, error) {
-	s := l.server
 	if args = bytes.TrimSpace(args); len(args) == 0 {
 		args = json.RawMessage("{}")
 	}
 	if args[0] != '{' || !json.Valid(args) {
 		return "", errors.New("the arguments are not one complete JSON object; send the call again")
 	}
+	text, err := l.try(ctx, scope, name, args)
+	if errors.Is(err, errForgotten) {
+		return l.try(ctx, scope, name, args)
+	}
+	return text, err
+}
+
+func (l *link) try(ctx context.Context, scope *tool.Scope, name string, args json.RawMessage) (string, error) {
+	s := l.server
 	c, err := l.acquire(ctx)
 	if err != nil {
 		return "", fmt.Errorf("the MCP server %q is not available, so nothing was done; do without it, and tell the user why: %w", s.name, err)
 	}
 	defer c.release()
-	result, err := c.send(ctx, &sdk.CallToolParams{Name: name, Arguments: args})
+	var forgotten atomic.Bool
+	result, err := c.send(context.WithValue(ctx, forgottenKey{}, &forgotten), &sdk.CallToolParams{Name: name, Arguments: args})
+	// A cancellation is sent under the call's context too, and its refusal says nothing of the call.
+	if forgotten.Load() && err != nil && ctx.Err() == nil && !errors.Is(err, errNoAnswer) {
+		c.drop()
+		return "", fmt.Errorf("the MCP server %q %w: %s", s.name, errForgotten, s.reason(err))
+	}
 	if err != nil {
 		return "", c.callError(ctx, err)
 	}
@@ -44,7 +65,7 @@ func (l *link) call(ctx context.Context, scope *tool.Scope, name string, args js
 // send returns when ctx ends, even if the server has stopped reading its input.
 func (c *connection) send(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
 	limit := c.link.server.callLimit()
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %v, which is its requestTimeoutMs", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w in %v, which is its requestTimeoutMs", errNoAnswer, limit))
 	defer cancel()
 	var result *sdk.CallToolResult
 	done := make(chan error, 1)

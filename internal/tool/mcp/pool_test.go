@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/openclawgo/openclaw-go/internal/tool"
 )
@@ -96,6 +99,31 @@ func TestACrashedServerIsStartedAgainAndItsCallIsNotRepeated(t *testing.T) {
 	b.wantServers(2, 1)
 }
 
+func TestACallGoesThroughOnceAfterTheServerHasForgottenItsSession(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
+		b := newBench(t)
+		server := newServer(filepath.Join(b.dir, "calls"))
+		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+		var latest, forgotten atomic.Value
+		b.configure(`{mcp: {servers: {s: {type: "http", url: %q}}}}`, b.listen(func(w http.ResponseWriter, r *http.Request) {
+			switch session := r.Header.Get("Mcp-Session-Id"); {
+			case r.Method == http.MethodGet:
+				w.WriteHeader(http.StatusMethodNotAllowed)
+			case forgotten.Load() == session:
+				http.Error(w, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Session not found"}}`, status)
+			default:
+				latest.Store(session)
+				handler.ServeHTTP(w, r)
+			}
+		}))
+		b.turn(false).ok("s__echo", `{}`)
+		forgotten.Store(latest.Load())
+		if b.turn(false).ok("s__echo", `{}`); strings.Count(b.read("calls"), "echo") != 2 {
+			t.Errorf("after a %d the calls are %q", status, b.read("calls"))
+		}
+	}
+}
+
 func TestRunsShareOneServerUntilThePoolCloses(t *testing.T) {
 	b := newBench(t)
 	b.configure(`{mcp: {servers: {s: {%s}}}}`, b.stdio("well"))
@@ -175,7 +203,10 @@ func TestAServerThatCannotStartIsLoggedOnceAndLeftOut(t *testing.T) {
 		{"unset variable", func(*bench) string { return `command: "x", env: {A: "${NOBODY_SET_THIS}"}` }, []string{"NOBODY_SET_THIS"}},
 		{"refuses", func(b *bench) string {
 			return fmt.Sprintf(`url: %q`, b.listen(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
-		}, []string{"Unauthorized"}},
+		}, []string{"Unauthorized", "headers"}},
+		{"speaks the other transport", func(b *bench) string {
+			return strings.Replace(b.settings("streamable-http"), "streamable-http", "sse", 1)
+		}, []string{"streamable-http"}},
 		{"hangs up", func(b *bench) string {
 			return fmt.Sprintf(`url: "%s/secret-path"`, b.listen(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 		}, []string{"127.0.0.1"}},

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -67,7 +68,14 @@ type remote struct {
 	headers    map[string]config.Secret
 	streamable bool
 	base       *http.Transport
+	// status is that of the first answer.
+	status atomic.Int32
 }
+
+// forgottenKey has, in a call's context, an *atomic.Bool that is set if the server does not know the
+// session, as after its restart. The protocol has 404 for that, and the reference server 400. The
+// library tells neither from a call's own error if the body is JSON-RPC.
+type forgottenKey struct{}
 
 func (r *remote) transport() sdk.Transport {
 	client := &http.Client{Transport: r}
@@ -77,7 +85,18 @@ func (r *remote) transport() sdk.Transport {
 	return &sdk.SSEClientTransport{Endpoint: r.endpoint.String(), HTTPClient: client, MaxEventSize: maxMessage}
 }
 
-func (r *remote) explain(err error) error { return err }
+func (r *remote) explain(err error) error {
+	switch status := r.status.Load(); {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return fmt.Errorf(`%w; give it a valid token in "headers", since OAuth sign-in is not supported`, err)
+	case status < http.StatusBadRequest || status > http.StatusNotAcceptable:
+		return err
+	case r.streamable:
+		return fmt.Errorf(`%w; check its url, or try transport: "sse"`, err)
+	default:
+		return fmt.Errorf(`%w; check its url, or try transport: "streamable-http"`, err)
+	}
+}
 
 func (r *remote) cut() { r.base.CloseIdleConnections() }
 
@@ -96,11 +115,21 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		done()
 		return nil, err
 	}
+	r.note(req, resp.StatusCode)
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
 	}
 	resp.Body = body{resp.Body, done}
 	return resp, nil
+}
+
+func (r *remote) note(req *http.Request, status int) {
+	r.status.CompareAndSwap(0, int32(status))
+	forgotten, isCall := req.Context().Value(forgottenKey{}).(*atomic.Bool)
+	// A stream that is resumed with a GET belongs to a call that was taken.
+	if isCall && req.Method == http.MethodPost && req.Header.Get("Mcp-Session-Id") != "" && (status == http.StatusNotFound || status == http.StatusBadRequest) {
+		forgotten.Store(true)
+	}
 }
 
 func (r *remote) bound(req *http.Request) (ctx context.Context, done func()) {
