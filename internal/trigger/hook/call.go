@@ -107,7 +107,7 @@ func formAsJSON(text string) ([]byte, error) {
 
 // lookup follows a path such as commits[0].author.name. An empty one leads nowhere.
 func lookup(value gjson.Result, path string) gjson.Result {
-	steps := stepsOf(path)
+	steps := stepsOf(value, path)
 	if len(steps) == 0 {
 		return gjson.Result{}
 	}
@@ -117,8 +117,13 @@ func lookup(value gjson.Result, path string) gjson.Result {
 	return value
 }
 
-func stepsOf(path string) []string {
-	return strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+func stepsOf(value gjson.Result, path string) []string {
+	steps := strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' || r == ']' })
+	// A form is flat, and its fields have names such as data[email].
+	if len(steps) > 1 && !child(value, steps[0]).Exists() && child(value, path).Exists() {
+		return []string{path}
+	}
+	return steps
 }
 
 func child(value gjson.Result, step string) gjson.Result {
@@ -199,7 +204,7 @@ func (c *call) mismatch(m *config.HookMapping) string {
 		}
 	}
 	for path, choices := range m.Match.Body {
-		if !leadsTo(c.payload, stepsOf(path), choices) {
+		if !leadsTo(c.payload, stepsOf(c.payload, path), choices) {
 			failed = append(failed, path+" is not "+strings.Join(choices, " or "))
 		}
 	}

@@ -87,6 +87,10 @@ func (s *Service) admit(w http.ResponseWriter, r *http.Request) *call {
 			s.Throttle(r, true)
 			return c
 		}
+		if c.checksCertificate(signed) {
+			respond(w, http.StatusOK, answer{})
+			return nil
+		}
 		s.turnAway(w, r, err)
 	}
 	return nil

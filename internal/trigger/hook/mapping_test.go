@@ -236,3 +236,10 @@ func TestAFilterLooksIntoEachItemOfAList(t *testing.T) {
 		}
 	}
 }
+
+func TestAFormsFieldIsFoundByANameWithBracketsOrDots(t *testing.T) {
+	w := newWorld(t, `mappings: [{match: {path: "list", body: {"data[list]": "news"}}, messageTemplate: "{{data[email]}} {{payload.user.name}}"}]`)
+	w.expect(204, "list", "data%5Blist%5D=other", bearer, form)
+	w.expect(200, "list", "data%5Blist%5D=news&data%5Bemail%5D=zo%C3%AB%40site.test&user.name=Kim", bearer, form)
+	w.wantRuns("zoë@site.test Kim")
+}

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +110,12 @@ func (c claim) signedWith(key, body []byte) bool {
 		}
 		return err == nil && hmac.Equal(got, want)
 	})
+}
+
+// checksCertificate reports whether a request is Slack's check of the certificate, which it does not sign.
+func (c *call) checksCertificate(signed []*config.HookMapping) bool {
+	form, _ := url.ParseQuery(string(c.body[:min(len(c.body), 1<<10)]))
+	return form.Get("ssl_check") == "1" && slices.ContainsFunc(signed, func(m *config.HookMapping) bool { return m.Signature.Scheme == "slack" })
 }
 
 // greeting returns the answer to a request with which a sender only checks the address.

@@ -98,6 +98,8 @@ func TestSlackIsAnsweredAndItsRetriesAreTakenOnce(t *testing.T) {
 		w.expect(200, "slack", event, asSlack(now.Add(time.Duration(i)*time.Minute), event)...)
 		w.expect(200, "slack", command, append(asSlack(now, command), form)...)
 	}
+	w.expect(200, "slack", "ssl_check=1&token=t&command=%2Funsigned", form)
+	w.expect(401, "slack", "command=%2Funsigned", form)
 	w.wantRuns("Ev1", "/go")
 }
 
