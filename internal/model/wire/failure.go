@@ -85,6 +85,12 @@ func (p problem) is(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(p.names, name) })
 }
 
+// says is for the errors that servers give the same code as any other bad request.
+func (p problem) says(phrases ...string) bool {
+	message := strings.ToLower(p.message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
+}
+
 // failure classifies by status, except where the provider's code knows better.
 func (p problem) failure(target model.Target, status int, lead string) *run.Failure {
 	kind, advice := run.KindOfStatus(status), ""
@@ -93,14 +99,15 @@ func (p problem) failure(target model.Target, status int, lead string) *run.Fail
 	case p.is("openrouter_in_flight_budget"): // It comes as a 402, but passes once earlier requests are settled.
 		kind = run.RateLimit
 	case status == http.StatusPaymentRequired || p.is("insufficient_quota", "billing_hard_limit_reached", "billing_error",
-		"enforced_spend_limit_reached", "contract_spend_limit_reached", "openrouter_key_limit", "openrouter_guardrail_budget", "openrouter_workspace_budget"):
-		// It comes as a 429, but no wait mends it.
+		"enforced_spend_limit_reached", "contract_spend_limit_reached", "openrouter_key_limit", "openrouter_guardrail_budget", "openrouter_workspace_budget"),
+		status == http.StatusBadRequest && p.says("credit balance is too low", "you have reached your specified"): // Anthropic
+		// It comes as a 429 or a 400, but neither a wait nor other words mend it.
 		kind, advice = run.Auth, "check the credit and the limits of the account at "+target.Provider
 	case p.overflows(status):
 		kind, advice = run.Overflow, overflowAdvice(target)
 	case p.is("content_filter", "content_policy_violation", "invalid_prompt", "bio_policy", "misalignment_policy_violation", "image_content_policy_violation", "refusal"):
 		kind, advice = run.Denied, "reword the message, or use another model"
-	case kind == run.Auth || p.is("API_KEY_INVALID"): // Gemini's comes as a 400.
+	case kind == run.Auth || p.is("API_KEY_INVALID") || p.says("incorrect api key provided"): // Gemini's and xAI's come as a 400.
 		kind, advice = run.Auth, "check "+target.KeyOrigin()
 	case status == http.StatusNotFound:
 		advice = "check the model's id and " + keys + ".baseUrl"

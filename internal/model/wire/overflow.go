@@ -2,16 +2,12 @@ package wire
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/model"
 	"github.com/openclawgo/openclaw-go/internal/run"
 )
 
-// overflows reports whether a request did not fit into the model's window. This is
-// the only place that reads a provider's message to decide anything: most servers
-// give an overflow the same code as any other bad request.
+// overflows reports whether a request did not fit into the model's window.
 func (p problem) overflows(status int) bool {
 	if p.is(
 		"context_length_exceeded",   // OpenAI, OpenRouter, Groq, Cerebras
@@ -23,8 +19,7 @@ func (p problem) overflows(status int) bool {
 	if kind := run.KindOfStatus(status); kind != run.Invalid && kind != run.ServerError || p.is("rate_limit_exceeded") {
 		return false
 	}
-	message := strings.ToLower(p.message)
-	return status == http.StatusRequestEntityTooLarge || slices.ContainsFunc([]string{
+	return status == http.StatusRequestEntityTooLarge || p.says(
 		"prompt is too long",                   // Anthropic
 		"exceed context limit",                 // Anthropic, with max_tokens
 		"input is too long",                    // Bedrock behind a proxy
@@ -42,7 +37,9 @@ func (p problem) overflows(status int) bool {
 		"prompt too long",                      // Ollama
 		"context window exceeds limit",         // MiniMax
 		"exceeded model token limit",           // Moonshot
-	}, func(phrase string) bool { return strings.Contains(message, phrase) })
+		"prompt exceeds max length",            // Z.AI
+		"range of input length should be",      // Alibaba's Qwen
+	)
 }
 
 func overflowAdvice(target model.Target) string {

@@ -39,6 +39,11 @@ func TestKindsOfErrors(t *testing.T) {
 	}{
 		{"Gemini's bad key", 400, `[{"error":{"code":400,"details":[{"reason":"API_KEY_INVALID"}]}}]`, run.Auth, "apiKey"},
 		{"Anthropic's billing", 400, `{"type":"error","error":{"type":"billing_error"}}`, run.Auth, "credit"},
+		{"Anthropic's empty account", 400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the Anthropic API."}}`, run.Auth, "the credit"},
+		{"Anthropic's spending limit", 400, `{"error":{"type":"invalid_request_error","message":"You have reached your specified workspace API usage limits."}}`, run.Auth, "the credit"},
+		{"xAI's bad key", 400, `{"code":"invalid-argument","error":"Incorrect API key provided: xa***zz."}`, run.Auth, "apiKey"},
+		{"Z.AI's window", 400, `{"error":{"code":"1261","message":"Prompt exceeds max length"}}`, run.Overflow, "contextWindow"},
+		{"Qwen's window", 400, `{"error":{"code":"InvalidParameter","message":"Range of input length should be [1, 8192]"}}`, run.Overflow, "contextWindow"},
 		{"too many bytes", 413, "<html>", run.Overflow, "contextWindow"},
 		{"Groq's tokens for each minute", 413, `{"error":{"code":"rate_limit_exceeded"}}`, run.Invalid, "HTTP 413"},
 		{"a rate limit that speaks of the window", 429, `{"error":"maximum context length for each minute"}`, run.RateLimit, "HTTP 429"},
