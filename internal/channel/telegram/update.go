@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
+	"github.com/openclawgo/openclaw-go/internal/channel/wire"
 	"github.com/openclawgo/openclaw-go/internal/run"
 )
 
@@ -33,10 +34,19 @@ func (d *Driver) read(self identity, updates []gjson.Result) (messages []channel
 			continue
 		}
 		first := &messages[len(messages)-1]
-		first.Text, first.Mentioned = strings.TrimSpace(first.Text+"\n"+message.Text), first.Mentioned || message.Mentioned
+		first.Text, first.Quoted = joined(first.Text, message.Text), joined(first.Quoted, message.Quoted)
+		first.Mentioned = first.Mentioned || message.Mentioned
 		first.Attachments = append(first.Attachments, message.Attachments...)
 	}
 	return messages
+}
+
+// joined has each of two texts once.
+func joined(first, second string) string {
+	if first == second {
+		return first
+	}
+	return strings.TrimSpace(first + "\n" + second)
 }
 
 func (d *Driver) message(self identity, raw gjson.Result) (m channel.Incoming, ok bool) {
@@ -62,6 +72,11 @@ func (d *Driver) message(self identity, raw gjson.Result) (m channel.Incoming, o
 	}
 	if chat.Get("is_forum").Bool() {
 		m.Topic = cmp.Or(m.Route.Thread, strconv.Itoa(generalTopic))
+	}
+	// Somebody else wrote what is forwarded, so it is no command and no mention.
+	if raw.Get("forward_origin").Exists() {
+		m.Text, m.Quoted = wire.Forwarded, textOf(raw)
+		return m, m.Quoted != "" || len(m.Attachments) > 0
 	}
 	if m.Text, m.Mentioned, ok = self.cutMention(textOf(raw)); !ok {
 		return m, false

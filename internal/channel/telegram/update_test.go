@@ -40,6 +40,9 @@ func TestUpdatesBecomeMessages(t *testing.T) {
 		{"the general topic", forum + `"text":"hi"`, `"hi" false /1/ 0`},
 		{"a rich message", group + `"rich_message":{"blocks":[{"type":"paragraph","text":["@my_bot a ",{"type":"bold","text":"b"}]},` +
 			`{"type":"table","cells":[[{"text":"c","colspan":2},{"text":"d"}]]},{"type":"list","items":[{"blocks":[{"text":"e"}]}]}]}`, `"a b\nc\nd\ne" true // 0`},
+		{"a forward is a quote", group + `"forward_origin":{},"text":"/new@my_bot"`, `"(forwarded)" false ///new@my_bot 0`},
+		{"a forwarded album", group + `"forward_origin":{},"media_group_id":"1","photo":[{"file_id":"a"}]|` +
+			group + `"forward_origin":{},"media_group_id":"1","caption":"trip","photo":[{"file_id":"b"}]`, `"(forwarded)" false //trip 2`},
 		{"someone joined", group + `"new_chat_members":[{}]`, ``},
 		{"an album", group + `"media_group_id":"1","caption":"trip","photo":[{"file_id":"a"}]|` + group + `"media_group_id":"1","photo":[{"file_id":"b"}]`, `"trip" false // 2`},
 	} {
