@@ -26,8 +26,12 @@ func parseDelimiter(block text.Reader, minimum int, processor parser.DelimiterPr
 		after, _ = utf8.DecodeRune(rest)
 	}
 	run := parser.NewDelimiter(false, false, length, line[0], processor)
-	run.CanOpen = parser.IsLeftFlankingDelimiterRun(before, after) && mayOpen(before, run, after)
-	run.CanClose = parser.IsRightFlankingDelimiterRun(before, after) && mayClose(before, run, rest)
+	left, right := parser.IsLeftFlankingDelimiterRun(before, after), parser.IsRightFlankingDelimiterRun(before, after)
+	// CommonMark wants a space between a mark and the next word if punctuation is on its other side, and these scripts have none.
+	if length > 1 && run.Char != '_' && (isCJK(before) || isCJK(after)) {
+		left, right = !unicode.IsSpace(after), !unicode.IsSpace(before)
+	}
+	run.CanOpen, run.CanClose = left && mayOpen(before, run, after), right && mayClose(before, run, rest)
 	run.Value = text.NewSingleLineValueFromSegment(segment.WithStop(segment.Start+length), block.Decoder())
 	block.Advance(length)
 	pc.PushDelimiter(run)
@@ -76,4 +80,9 @@ func mayClose(before rune, run *parser.Delimiter, rest []byte) bool {
 // isAlphanumeric is for ASCII only: scripts without spaces put emphasis between letters.
 func isAlphanumeric(r rune) bool {
 	return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+}
+
+// isCJK reports whether r is Chinese, Japanese or Korean, their punctuation and wide forms included.
+func isCJK(r rune) bool {
+	return 0x3000 <= r && r <= 0x30ff || 0xff00 <= r && r <= 0xffef || unicode.In(r, unicode.Han, unicode.Hangul)
 }

@@ -62,6 +62,25 @@ func TestSpansCarryTheirWholeFormat(t *testing.T) {
 	}
 }
 
+func TestBoldBesidePunctuationNeedsNoSpaceInChineseJapaneseOrKorean(t *testing.T) {
+	for source, want := range map[string]string{
+		"**重要：**これは**「テスト」**です": "[重要：]これは[「テスト」]です",
+		"**注意:**明天 **50%**입니다":  "[注意:]明天 [50%]입니다",
+		"名前（*必須）と（*任意）":         "名前（*必須）と（*任意）",
+	} {
+		var got strings.Builder
+		for _, span := range Parse(source) {
+			if span.Style != 0 {
+				span.Text = "[" + span.Text + "]"
+			}
+			got.WriteString(span.Text)
+		}
+		if got.String() != want {
+			t.Errorf("%s gives %s", source, &got)
+		}
+	}
+}
+
 func TestSplitPrefersTheLargestBoundary(t *testing.T) {
 	const family = "👨‍👩‍👧"
 	for _, tt := range []struct {
