@@ -13,7 +13,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/textproto"
 	"golang.org/x/net/html/charset"
 
@@ -48,11 +47,16 @@ func headerOf(raw []byte) textproto.Header {
 	return header
 }
 
-// addresses returns none for a field that is not well formed.
+// addresses returns none for a field that leaves them in doubt.
 func addresses(field string) []*netmail.Address {
 	// A name in a charset that is not known says nothing about the address.
 	lenient := &mime.WordDecoder{CharsetReader: func(_ string, input io.Reader) (io.Reader, error) { return input, nil }}
-	list, _ := (&netmail.AddressParser{WordDecoder: lenient}).ParseList(strings.ToValidUTF8(field, "\uFFFD"))
+	parser := netmail.AddressParser{WordDecoder: lenient}
+	list, err := parser.ParseList(strings.ToValidUTF8(field, "\uFFFD"))
+	// Scripts and devices leave a name such as [Alert] unquoted. That is passed over if it holds no other address.
+	if name, rest, ok := strings.Cut(field, "<"); err != nil && ok && (!strings.Contains(name, "@") || strings.TrimSpace(name)+">" == rest) {
+		list, _ = parser.ParseList("<" + rest)
+	}
 	return list
 }
 
@@ -66,7 +70,7 @@ func writtenAt(raw []byte) time.Time {
 func fieldText(value string) string {
 	text := decode([]byte(value), "")
 	if decoded, err := words().DecodeHeader(text); err == nil {
-		text = decoded
+		text = strings.ToValidUTF8(decoded, "\uFFFD")
 	}
 	return clip.Line(text, maxField)
 }
@@ -80,9 +84,7 @@ func readMail(raw []byte, account *config.IMAPAccount) hook.Mail {
 	fmt.Fprintf(hash, "%q", []string{header.Get("Message-Id"), mail.From, mail.Date, mail.Subject})
 	body = io.TeeReader(body, hash)
 	if *account.IncludeBody {
-		// An unknown charset or encoding leaves the bytes as they are, for decode.
-		entity, _ := message.New(message.Header{Header: header}, body)
-		mail.Body = cut(partText(entity, account.MaxBytes, 0), account.MaxBytes)
+		mail.Body = cut(partText(header, body, account.MaxBytes, 0), account.MaxBytes)
 	}
 	_, _ = io.Copy(io.Discard, body)
 	mail.ID = fmt.Sprintf("%.16x", hash.Sum(nil))
@@ -97,12 +99,10 @@ func cut(text string, limit int) string {
 }
 
 // partText returns the text of a part. It stops gathering once that is over limit.
-func partText(part *message.Entity, limit, depth int) string {
-	kind, params, _ := part.Header.ContentType()
-	// A parameter that cannot be read leaves the whole field in kind.
-	kind, _, _ = strings.Cut(strings.ToLower(kind), ";")
-	disposition, about, _ := part.Header.ContentDisposition()
-	if kind = strings.TrimSpace(kind); strings.HasPrefix(kind, "multipart/") && params["boundary"] == "" {
+func partText(header textproto.Header, body io.Reader, limit, depth int) string {
+	kind, params := parameters(cmp.Or(header.Get("Content-Type"), "text/plain"))
+	disposition, about := parameters(header.Get("Content-Disposition"))
+	if strings.HasPrefix(kind, "multipart/") && params["boundary"] == "" {
 		// No part can be told from the next, but the words can still be read.
 		kind = "text/plain"
 	}
@@ -110,19 +110,14 @@ func partText(part *message.Entity, limit, depth int) string {
 	case depth > maxDepth:
 		return ""
 	case strings.HasPrefix(kind, "multipart/"):
-		return partsText(part, kind == "multipart/alternative", limit, depth)
+		return partsText(textproto.NewMultipartReader(body, params["boundary"]), kind == "multipart/alternative", limit, depth)
 	case kind == "message/rfc822":
-		inner, _ := message.Read(part.Body)
-		if inner == nil {
-			return ""
-		}
-		return fmt.Sprintf("(Attached mail from %s: %s)\n%s", fieldText(inner.Header.Get("From")), fieldText(inner.Header.Get("Subject")), partText(inner, limit, depth+1))
+		inner, rest := split(content(header, body))
+		return fmt.Sprintf("(Attached mail from %s: %s)\n%s", fieldText(inner.Get("From")), fieldText(inner.Get("Subject")), partText(inner, rest, limit, depth+1))
 	case disposition == "attachment" || kind != "text/plain" && kind != "text/html":
 		return "(Attachment: " + fieldText(cmp.Or(about["filename"], params["name"], kind)) + ")"
 	}
-	// A part that breaks off is read as far as it goes.
-	data, _ := io.ReadAll(io.LimitReader(part.Body, maxPart))
-	text := decode(data, params["charset"])
+	text := strings.TrimPrefix(decode(content(header, body), params["charset"]), "\uFEFF")
 	if kind == "text/html" {
 		var err error
 		if text, err = htmltext.Plain(text); err != nil {
@@ -132,15 +127,15 @@ func partText(part *message.Entity, limit, depth int) string {
 	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// partsText joins the texts of a part's parts or, of alternatives, takes the plainest that has any.
-func partsText(whole *message.Entity, alternatives bool, limit, depth int) string {
+// partsText joins the texts of parts or, of alternatives, takes the plainest that has any.
+func partsText(parts *textproto.MultipartReader, alternatives bool, limit, depth int) string {
 	var text strings.Builder
-	for parts := whole.MultipartReader(); parts != nil && text.Len() <= limit; {
-		part, _ := parts.NextPart()
-		if part == nil {
+	for text.Len() <= limit {
+		part, err := parts.NextPart()
+		if err != nil {
 			break
 		}
-		next := partText(part, limit, depth+1)
+		next := partText(part.Header, part, limit, depth+1)
 		if next != "" && alternatives {
 			return next
 		}

@@ -55,6 +55,36 @@ func TestAnyMailBecomesReadableText(t *testing.T) {
 	}
 }
 
+func TestASloppilyWrittenMailLosesNoText(t *testing.T) {
+	const quoted, base64 = "Content-Transfer-Encoding: Quoted-Printable\n", "Content-Transfer-Encoding: base64\n\n"
+	for name, c := range map[string]struct{ raw, want string }{
+		"a long line":          {quoted + "Content-Type: text/html\n\na" + strings.Repeat("<i></i>", 900) + " caf=C3=A9", "a café"},
+		"a control character":  {quoted + "\na=b =ZZ\fc=3d", "a=b =ZZ\fc="},
+		"base64 in pieces":     {base64 + "YQ==\nYmM=\nZA==\n-- \nfooter", "abcd"},
+		"base64, not padded":   {base64 + "YWJjZA", "abcd"},
+		"an unquoted boundary": {"Content-Type: multipart/mixed; boundary=--=_1\n\n----=_1\n" + base64 + "YQ==\n----=_1--\n", "a"},
+		"a spare semicolon":    {"Content-Type: text/plain; charset=\"koi8-r\";;\n\n\xe4\xc1", "Да"},
+		"an unquoted name":     {"Content-Type: application/pdf; name=My File.pdf\n\n%PDF", "(Attachment: My File.pdf)"},
+		"only a BOM as text":   {"Content-Type: multipart/alternative; boundary=b\n\n--b\n\n\uFEFF\n--b\nContent-Type: text/html\n\n<p>a\n--b--\n", "a"},
+		"an attached mail":     {"Content-Type: message/rfc822\n\nFrom: a@b.test\nSubject: s\n" + base64 + "YQ==", "(Attached mail from a@b.test: s)\na"},
+	} {
+		if got := readMail(crlf(c.raw), &config.IMAPAccount{IncludeBody: new(true), MaxBytes: 100}).Body; got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnUnquotedNameIsPassedOverUnlessItHoldsAnotherAddress(t *testing.T) {
+	for field, want := range map[string]int{
+		"kim@a.test <kim@a.test>": 1, "[Alert] NAS: disk <kim@a.test>": 1, "Doe, K\xfcm <kim@a.test>": 1,
+		"eve@b.test <kim@a.test>": 0, "xkim@a.test <kim@a.test>": 0, "kim@a.test.b.test <kim@a.test>": 0, "[x] <kim@a.test> <eve@b.test>": 0,
+	} {
+		if got := addresses(field); len(got) != want || want == 1 && got[0].Address != "kim@a.test" {
+			t.Errorf("%s gives %v", field, got)
+		}
+	}
+}
+
 func TestADamagedMailIsStillBoundedText(t *testing.T) {
 	account, random := &config.IMAPAccount{IncludeBody: new(true), MaxBytes: 100}, rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
