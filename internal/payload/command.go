@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/agent"
@@ -65,12 +66,32 @@ func CommandSpec(cfg *config.Config, agentID string, command run.Command) (proc.
 	for name, value := range command.Env {
 		spec.Env = append(spec.Env, name+"="+value)
 	}
+	keepPath(&spec)
 	if filepath.IsAbs(command.Dir) || strings.HasPrefix(command.Dir, "~") {
 		spec.Dir = cfg.Paths.Expand(command.Dir)
 	} else if err := os.MkdirAll(owner.Workspace, 0o700); err != nil {
 		return spec, fmt.Errorf("make the workspace: %w", err)
 	}
 	return spec, nil
+}
+
+// keepPath has a login shell find the programs on the PATH that it is given, which
+// Debian's /etc/profile replaces. What the profile's own PATH has still comes first.
+func keepPath(spec *proc.Spec) {
+	if runtime.GOOS == "windows" || len(spec.Argv) != 3 || spec.Argv[0] != "sh" || spec.Argv[1] != "-lc" {
+		return
+	}
+	var given string
+	for _, entry := range spec.Env {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			given = value
+		}
+	}
+	if given != "" {
+		spec.Env = append(spec.Env, "OPENCLAW_GIVEN_PATH="+given)
+		// On the same line, so that the shell's errors name the lines as they are written.
+		spec.Argv = []string{"sh", "-lc", `PATH="${PATH:+$PATH:}$OPENCLAW_GIVEN_PATH"; ` + spec.Argv[2]}
+	}
 }
 
 // exitError is the failure of a command that ended by itself.

@@ -49,3 +49,19 @@ func TestJobsOfTheCookbookWorkAsWritten(test *testing.T) {
 	t.Has(runJob(t, "issues").Raw, map[string]string{"reason": "gate"})
 	saysAll(t, printed, `schedule.expr: "45 7 * * 1-5" -> "30 7 * * 1-5"`, "0 added, 1 updated, 0 removed, 7 unchanged")
 }
+
+func TestJobsFindTheGatewaysProgramsThoughTheProfileReplacesThePath(test *testing.T) {
+	test.Parallel()
+	t := check.Home(test)
+	for _, name := range []string{"gateway/only", "gateway/both", "login/both"} {
+		t.Must(os.MkdirAll(filepath.Dir(t.Path(name)), 0o700))
+		t.Must(os.WriteFile(t.Path(name), []byte("#!/bin/sh\necho "+name+"\n"), 0o700)) //nolint:gosec // They are programs.
+	}
+	t.Must(os.WriteFile(filepath.Join(t.Home, ".profile"), []byte(`PATH="`+t.Path("login")+`"`+"\n"), 0o600))
+	t.AddEnv("PATH=" + t.Path("gateway") + ":" + os.Getenv("PATH"))
+	t.Must(t.Start())
+	cronAdd(t, "found", "--on-exit", "only", "--command", "only; both", "--to", "42")
+	t.First(check.Send, "gateway/only\nlogin/both")
+	cronAdd(t, "gated", "--every", "1h", "--if", "only", "--text", "x", "--no-deliver")
+	t.Has(runJob(t, "gated").Raw, map[string]string{"status": "ok"})
+}
