@@ -14,6 +14,8 @@ const maxName = 64
 
 // abbreviations are ICU's names that IANA does not have. They mean what they mean
 // there, even where that surprises, so that a job keeps its times.
+//
+//nolint:misspell // These are the zones' names.
 const abbreviations = ` ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Buenos_Aires ART=Africa/Cairo AST=America/Anchorage` +
 	` BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Maputo CNT=America/St_Johns CST=America/Chicago CTT=Asia/Shanghai` +
 	` EAT=Africa/Nairobi ECT=Europe/Paris IET=America/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia` +

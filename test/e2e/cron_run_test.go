@@ -188,7 +188,8 @@ func TestJobKeepsTheSettingsOfItsSessionThroughNewTranscripts(test *testing.T) {
 	t.Must(t.Write("agents/main/sessions/sessions.json", fmt.Sprintf(`{"agent:main:cron:a":{"sessionId":"old","updatedAt":%d,
 		"thinkingLevel":"high","verboseLevel":"on","fastMode":false,"label":"Mine"}}`, time.Now().UnixMilli())))
 	t.Must(t.Start())
-	t.That(t.Fire("a").Get("sessionId").Str != t.Fire("a").Get("sessionId").Str, "a transcript for each run")
+	first, second := t.Fire("a"), t.Fire("a")
+	t.That(first.Get("sessionId").Str != second.Get("sessionId").Str, "a transcript for each run")
 	t.Has(t.OK("sessions", "--json").Get("sessions.0").Raw, jsonFields{"thinkingLevel": "high", "verboseLevel": "on", "fastMode": "false", "label": "Mine"})
 }
 
