@@ -18,6 +18,7 @@ func TestVisibleRemovesNotes(t *testing.T) {
 		{"a closing tag in a sentence", "It leaks </think> tags", "It leaks  tags"},
 		{"Claude's name for it", "<antThinking>hm</antThinking>Done", "Done"},
 		{"a final wrapper", "<think>a</think>\n<final> Done </final>", "Done"},
+		{"a skill's wish for a voice note", "Hi [[audio_as_voice]]", "Hi"},
 		{"directives", "[[reply_to_current]] Hi[[ reply_to: 12 ]]", "Hi"},
 		{"a fence within notes", "<think>\n```\n</think>Done", "Done"},
 		{"after a stray backtick", "a `\n<think>`x`</think>b", "a `\nb"},
@@ -32,7 +33,7 @@ func TestVisibleRemovesNotes(t *testing.T) {
 func TestVisibleKeepsOtherText(t *testing.T) {
 	for _, text := range []string{
 		"Use `<think>` or ``a ` <final>``.", "~~~\n[[reply_to:1]]\n~~~", "````\n```\n<think>\n````", "```\n<think>",
-		"a<b and <thinker> and <final report>", "[[wiki]] and [[reply_to", "ends in <thi",
+		"a<b and <thinker> and <final report>", "[[audio]], [[wiki]] and [[reply_to", "ends in <thi",
 	} {
 		if got := Visible(text); got != text {
 			t.Errorf("Visible(%q) = %q", text, got)

@@ -64,11 +64,14 @@ func readElement(text string) (tagKind, int) {
 	}
 }
 
-// readDirective reads [[reply_to_current]] or [[reply_to: ID]].
+// readDirective reads [[reply_to_current]], [[reply_to: ID]] or [[audio_as_voice]], which skills tell a model to write.
 func readDirective(text string) (tagKind, int) {
-	const name = "reply_to"
 	body, ok := strings.CutPrefix(text, "[[")
 	body = strings.TrimLeft(body, " \t")
+	name := "reply_to"
+	if hasPrefixFold(body, "a") {
+		name = "audio_as_voice"
+	}
 	switch end := strings.IndexAny(body, "[]\n"); {
 	case text == "[", ok && hasPrefixFold(name, body):
 		return unfinished, 0
