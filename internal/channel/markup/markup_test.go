@@ -90,6 +90,7 @@ func TestSplitPrefersTheLargestBoundary(t *testing.T) {
 		{"paragraph", "aaa\n\nbb\ncc dd", []string{"aaa", "bb\ncc dd"}},
 		{"line, keeping indentation", "aaaa\n  bb cc", []string{"aaaa", "  bb cc"}},
 		{"word", "aaaa bbbbb cc", []string{"aaaa bbbbb", "cc"}},
+		{"sentence without a space", "1. 今日は雨。明日は晴れ。", []string{"1. 今日は雨。", "明日は晴れ。"}},
 		{"character", "aaaaaaaaa😀", []string{"aaaaaaaaa", "😀"}},
 		{"emoji sequence", "aaaaa" + family, []string{"aaaaa", family}},
 		{"flags", "🇩🇪🇫🇷🇯🇵", []string{"🇩🇪🇫🇷", "🇯🇵"}},

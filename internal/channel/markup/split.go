@@ -164,8 +164,13 @@ func cut(text string, fit int) int {
 			return at + len(separator)
 		}
 	}
-	if at := strings.LastIndexAny(text[:fit+1], " \t\n"); at >= 0 {
-		return at + 1
+	space := strings.LastIndexAny(text[:fit+1], " \t\n")
+	// Chinese and Japanese have no spaces between sentences.
+	if at := strings.LastIndexAny(text[:fit], "。！？"); at > space {
+		return at + len("。")
+	}
+	if space >= 0 {
+		return space + 1
 	}
 	return lastCharacterEnd(text, fit)
 }
