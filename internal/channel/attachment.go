@@ -33,6 +33,15 @@ func IsURL(source string) bool {
 	return strings.Contains(source, "://") && (scheme == "http" || scheme == "https")
 }
 
+// PathOf returns the path of a source on disk, which may be written as a file: URL.
+func PathOf(source string) string {
+	written, isURL := strings.CutPrefix(source, "file://")
+	if name, err := url.PathUnescape(written); isURL && err == nil {
+		return name
+	}
+	return written
+}
+
 // FromDisk is the attachment at a path.
 func FromDisk(name string) Attachment {
 	return Attachment{Name: filepath.Base(name), Open: func(context.Context) (io.ReadCloser, error) {

@@ -21,3 +21,11 @@ func TestAFileWithoutEndIsRefusedAtTheLimitAndLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAFileURLIsUnescaped(t *testing.T) {
+	for source, want := range map[string]string{"file:///a%20b/M%C3%A4rz.pdf": "/a b/März.pdf", "file:///100%.png": "/100%.png", "a%20b": "a%20b"} {
+		if got := PathOf(source); got != want {
+			t.Errorf("%s gives %s", source, got)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func (t *Turns) attachMedia(ctx context.Context, scope *tool.Scope, outcome *run
 	toChat := scope.Request.Delivery.Announce || scope.Request.Source == run.Heartbeat
 	outcome.Text = reply.ReplaceMedia(outcome.Text, func(source string) string {
 		if source = scope.Config.Redact(source); !channel.IsURL(source) {
-			source = scope.Path(strings.TrimPrefix(source, "file://"))
+			source = scope.Path(channel.PathOf(source))
 		}
 		if slices.Contains(seen, source) || len(seen) > maxMedia {
 			return ""

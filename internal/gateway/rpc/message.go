@@ -76,7 +76,7 @@ func (a *API) attachments(sources []string) (files []channel.Attachment) {
 		if source = strings.TrimSpace(source); channel.IsURL(source) {
 			files = append(files, channel.FromWeb(http.DefaultClient, source))
 		} else if source != "" {
-			files = append(files, channel.FromDisk(a.Config.Get().Paths.Expand(strings.TrimPrefix(source, "file://"))))
+			files = append(files, channel.FromDisk(a.Config.Get().Paths.Expand(channel.PathOf(source))))
 		}
 	}
 	return files

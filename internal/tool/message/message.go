@@ -122,11 +122,11 @@ func (a arguments) files(scope *tool.Scope) (files []channel.Attachment) {
 			files = append(files, channel.FromWeb(netguard.Client(nil), source))
 			continue
 		}
-		files = append(files, channel.Attachment{Name: filepath.Base(source), Open: func(context.Context) (io.ReadCloser, error) {
+		files = append(files, channel.Attachment{Name: filepath.Base(channel.PathOf(source)), Open: func(context.Context) (io.ReadCloser, error) {
 			if !slices.Contains(scope.Tools, "read") {
 				return nil, errors.New("sending a file from disk needs the read tool, which this run does not have")
 			}
-			return file.Open(scope, strings.TrimPrefix(source, "file://"))
+			return file.Open(scope, channel.PathOf(source))
 		}})
 	}
 	return files
