@@ -130,7 +130,7 @@ func textOf(n *html.Node) string {
 	for below := range n.Descendants() {
 		if below.Type == html.TextNode {
 			text.WriteString(below.Data)
-		} else if below.DataAtom == atom.Br {
+		} else if below.DataAtom == atom.Br || below.DataAtom == atom.Div && !strings.HasSuffix(text.String(), "\n") {
 			text.WriteByte('\n')
 		}
 	}

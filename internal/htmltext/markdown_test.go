@@ -28,6 +28,7 @@ func TestHTMLBecomesMarkdown(t *testing.T) {
 		{"lists", "<ol start=9><li><p>a</p><li>b<ul><li>c<li></ul></ol>d", "9. a\n\n10. b\n    - c\nd"},
 		{"a quotation", "<blockquote>a<br>b</blockquote>c", "> a\n> b\n\nc"},
 		{"code keeps its spaces", "<pre><code class='language-go x'>if a &lt; b {\n\n\tc()\n}\n</code></pre>", "```go\nif a < b {\n\n\tc()\n}\n```"},
+		{"code with a block for each line", "<pre><div>a</div><div>b<br></div><div>c</div></pre>", "```\na\nb\nc\n```"},
 		{"a table", "<table><tr><th>A<th>B<tr><td>1|2<td><p>x<p>y<tr><td colspan=2>z</table>", "| A | B |\n|---|---|\n| 1\\|2 | x y |\n| z | |"},
 		{"a tall cell keeps the columns in line", "<table><tr><th rowspan=2>A<td>1<td>2<tr><td>3<td>4<tr><td>B<td>5</table>", "| A | 1 | 2 |\n|---|---|---|\n| | 3 | 4 |\n| B | 5 |"},
 		{"a layout table", "<table><tr><td><p>a<td><p>b</table>", "a\n\nb"},
