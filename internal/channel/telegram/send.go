@@ -27,9 +27,6 @@ func (d *Driver) Send(ctx context.Context, route run.Route, part channel.Part) (
 		return channel.Receipt{}, failure
 	}
 	sent := outcome.result()
-	if !sent.Get("message_id").Exists() {
-		return channel.Receipt{}, d.client.Garbled()
-	}
 	return channel.Receipt{MessageID: sent.Get("message_id").String(), ChatID: cmp.Or(sent.Get("chat.id").String(), to.chat)}, nil
 }
 

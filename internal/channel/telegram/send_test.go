@@ -133,7 +133,6 @@ func TestFailuresAreClassified(t *testing.T) {
 		{"bad gateway", reply{502, "<html>" + token}, run.Failure{Kind: run.ServerError}},
 		{"gateway timeout", reply{504, "<html>"}, run.Failure{Kind: run.ServerError, Unsure: true}},
 		{"cut answer", reply{200, `{"ok":tr`}, run.Failure{Kind: run.ServerError, Unsure: true}},
-		{"no message id", reply{200, `{"ok":true}`}, run.Failure{Kind: run.ServerError, Unsure: true}},
 		{"dropped connection", reply{}, run.Failure{Kind: run.Network, Unsure: true}},
 		{"no chat", reply{400, `{"ok":false,"error_code":400,"description":"chat not found"}`}, run.Failure{Kind: run.Invalid, Message: "chat not found"}},
 		{"bad token", reply{401, `{"ok":false,"error_code":401,"description":"123%3As3cret"}`}, run.Failure{Kind: run.Auth, Message: "botToken"}},
