@@ -124,6 +124,25 @@ func TestACallGoesThroughOnceAfterTheServerHasForgottenItsSession(t *testing.T) 
 	}
 }
 
+func TestACallThatFailsWithA400InALiveSessionIsNotRepeated(t *testing.T) {
+	b := newBench(t)
+	server := newServer(filepath.Join(b.dir, "calls"))
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	var calls atomic.Int32
+	b.configure(`{mcp: {servers: {s: {type: "http", url: %q}}}}`, b.listen(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), "tools/call") {
+			handler.ServeHTTP(w, r)
+			return
+		}
+		calls.Add(1)
+		http.Error(w, `{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"half done"}}`, http.StatusBadRequest)
+	}))
+	if b.turn(false).fails("s__echo", `{}`, "may or may not", "half done"); calls.Load() != 1 {
+		t.Errorf("it was sent %d times", calls.Load())
+	}
+}
+
 func TestRunsShareOneServerUntilThePoolCloses(t *testing.T) {
 	b := newBench(t)
 	b.configure(`{mcp: {servers: {s: {%s}}}}`, b.stdio("well"))
