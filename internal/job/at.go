@@ -64,6 +64,3 @@ func readTime(text string) (at time.Time, hasOffset, ok bool) {
 	}
 	return at, false, false
 }
-
-// iso writes a time as JavaScript's toISOString does.
-func iso(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"github.com/openclawgo/openclaw-go/internal/run"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 const (
@@ -37,7 +40,7 @@ func (s *Schedule) settle() {
 	switch s.Kind = s.impliedKind(); s.Kind {
 	case At:
 		if at, err := absoluteTime(s.At, s.TZ); err == nil {
-			*s = Schedule{Kind: At, At: iso(at)}
+			*s = Schedule{Kind: At, At: plainjson.Time(at)}
 		}
 	case Every:
 		*s = Schedule{Kind: Every, EveryMs: s.EveryMs, AnchorMs: s.AnchorMs, anchored: s.anchored}
@@ -78,7 +81,7 @@ func (p *Payload) settle() {
 	case AgentTurn:
 		*p = Payload{
 			Kind: AgentTurn, Message: cmp.Or(p.Message, p.Text), Model: p.Model, Fallbacks: p.Fallbacks,
-			Thinking: cmp.Or(thinkingLevel(p.Thinking), p.Thinking), TimeoutSeconds: p.TimeoutSeconds,
+			Thinking: thinkingLevel(p.Thinking), TimeoutSeconds: p.TimeoutSeconds,
 			LightContext: p.LightContext, AllowUnsafeExternalContent: p.AllowUnsafeExternalContent, ToolsAllow: p.ToolsAllow,
 		}
 	case Script:
@@ -118,31 +121,10 @@ func (p *Payload) impliedKind() string {
 	return ""
 }
 
-// thinkingLevel is the level that a lower-case name or one of OpenClaw's aliases means, or "".
-func thinkingLevel(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == ' ' || r == '_' || r == '-' {
-			return -1
-		}
-		return r
-	}, name)
-	switch name {
-	case "off", "minimal", "low", "medium", "high", "xhigh", "adaptive", "max":
-		return name
-	case "min", "think":
-		return "minimal"
-	case "on", "enable", "enabled", "thinkhard":
-		return "low"
-	case "mid", "med", "harder", "thinkharder":
-		return "medium"
-	case "ultra", "ultrathink", "highest", "thinkhardest":
-		return "high"
-	case "extrahigh":
-		return "xhigh"
-	case "auto":
-		return "adaptive"
-	}
-	return ""
+// thinkingLevel is the standard spelling of a level, and leaves any other word for the check to name.
+func thinkingLevel(word string) string {
+	level, _ := run.ParseThinking(word)
+	return cmp.Or(level, word)
 }
 
 // canonicalTarget reads Current as Isolated, as OpenClaw runs it: binding it to a

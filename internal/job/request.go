@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
+	"github.com/openclawgo/openclaw-go/internal/typo"
 	"github.com/tidwall/gjson"
 )
 
@@ -66,10 +68,10 @@ func (j *Job) checkEnd(old *Job, now time.Time) error {
 		return nil
 	}
 	if j.Over(now) {
-		return fmt.Errorf("%w: %s. Current time: %s", ErrOver, iso(j.End()), iso(now))
+		return fmt.Errorf("%w: %s. Current time: %s", ErrOver, plainjson.Time(j.End()), plainjson.Time(now))
 	}
 	if first, ok := j.Schedule.Next(j.ID, now); old == nil && ok && j.Over(first) {
-		return invalid("until (--until) is %s, before the job's first run at %s", iso(j.End()), iso(first))
+		return invalid("until (--until) is %s, before the job's first run at %s", plainjson.Time(j.End()), plainjson.Time(first))
 	}
 	return nil
 }
@@ -132,7 +134,7 @@ func (r *request) resolveEnd(base object, now time.Time) error {
 	if err != nil {
 		return invalid("until (--until): %v", err)
 	}
-	r.doc.set("until", quote(iso(end)))
+	r.doc.set("until", quote(plainjson.Time(end)))
 	return nil
 }
 
@@ -162,7 +164,7 @@ func (r *request) resolveSchedule(now time.Time) error {
 		return invalid("schedule.at: %v", err)
 	}
 	schedule := split(r.doc.get("schedule"))
-	schedule.set("at", quote(iso(at)))
+	schedule.set("at", quote(plainjson.Time(at)))
 	r.doc.set("schedule", schedule.String())
 	return nil
 }
@@ -226,7 +228,7 @@ func unknownField(path, name string, fields []field) error {
 	for i, f := range fields {
 		names[i] = f.name
 		known, given := strings.ToLower(f.name), strings.ToLower(name)
-		distance := editDistance(known, given)
+		distance := typo.Distance(known, given)
 		if len(given) > 3 && strings.HasPrefix(known, given) {
 			distance = min(distance, 2) // "timeout" for "timeoutSeconds"
 		}
@@ -238,22 +240,4 @@ func unknownField(path, name string, fields []field) error {
 		return invalid("unknown field %q: did you mean %q?", path+name, path+nearest)
 	}
 	return invalid("unknown field %q: the fields there are %s", path+name, strings.Join(names, ", "))
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for i := range row {
-		row[i] = i
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for k := range len(b) {
-			if a[i] != b[k] {
-				diagonal++
-			}
-			diagonal, row[k+1] = row[k+1], min(diagonal, row[k]+1, row[k+1]+1)
-		}
-	}
-	return row[len(b)]
 }

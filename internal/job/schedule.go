@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/openclawgo/openclaw-go/internal/duration"
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 const (
@@ -29,7 +30,7 @@ func (s Schedule) Validate(now time.Time) error {
 	}
 	if s.Kind != At {
 		if _, ok := s.Next("", now); !ok {
-			return invalid("schedule %q never fires again: check its year. Current time: %s", s, iso(now))
+			return invalid("schedule %q never fires again: check its year. Current time: %s", s, plainjson.Time(now))
 		}
 		return nil
 	}
@@ -37,10 +38,10 @@ func (s Schedule) Validate(now time.Time) error {
 	switch {
 	case now.Sub(at) > maxPast:
 		return fmt.Errorf("%w: %s (%d minutes ago). Current time: %s",
-			ErrPast, iso(at), (now.UnixMilli()-at.UnixMilli())/time.Minute.Milliseconds(), iso(now))
+			ErrPast, plainjson.Time(at), (now.UnixMilli()-at.UnixMilli())/time.Minute.Milliseconds(), plainjson.Time(now))
 	case at.Sub(now) > maxFuture:
 		return fmt.Errorf("%w: %s (%d years ahead, and the limit is 10). Current time: %s",
-			ErrTooFar, iso(at), (at.UnixMilli()-now.UnixMilli())/year.Milliseconds(), iso(now))
+			ErrTooFar, plainjson.Time(at), (at.UnixMilli()-now.UnixMilli())/year.Milliseconds(), plainjson.Time(now))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 	"github.com/tidwall/gjson"
 )
 
@@ -114,8 +115,8 @@ func TestParseAt(t *testing.T) {
 		{"2027-10-31T02:30", "Europe/Berlin", "2027-10-31T00:30:00.000Z"},
 	}
 	for _, tt := range tests {
-		if got, err := ParseAt(tt.text, tt.tz, testNow()); err != nil || iso(got) != tt.want {
-			t.Errorf("%q in %q = %s, %v; want %s", tt.text, tt.tz, iso(got), err, tt.want)
+		if got, err := ParseAt(tt.text, tt.tz, testNow()); err != nil || plainjson.Time(got) != tt.want {
+			t.Errorf("%q in %q = %s, %v; want %s", tt.text, tt.tz, plainjson.Time(got), err, tt.want)
 		}
 	}
 	for _, text := range []string{"", "0", "-20m", "2030-02-30", "2030-01-01T25:00", "9999999999999999", "noon"} {
