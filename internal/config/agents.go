@@ -49,11 +49,13 @@ type AgentDefaults struct {
 
 // AgentEntry is one element of agents.list.
 type AgentEntry struct {
-	_ struct{} `foreign:"agentRuntime bootstrapMaxChars bootstrapTotalMaxChars contextInjection contextLimits contextTokens embeddedHarness embeddedPi experimental fastModeDefault groupChat humanDelay identity params reasoningDefault runRetries runtime skillsLimits systemPromptOverride toolProgressDetail tts verboseDefault" newer:"cwd decisionModel embeddedAgent fastModeDefault memory typingMode utilityModel" quiet:"description"`
+	_ struct{} `foreign:"agentRuntime bootstrapMaxChars bootstrapTotalMaxChars contextInjection contextLimits contextTokens embeddedHarness embeddedPi experimental fastModeDefault humanDelay params reasoningDefault runRetries runtime skillsLimits systemPromptOverride toolProgressDetail tts verboseDefault" newer:"cwd decisionModel embeddedAgent fastModeDefault memory typingMode utilityModel" quiet:"description"`
 
 	ID              string                `json:"id" required:"true"`
 	Default         bool                  `json:"default"`
 	Name            string                `json:"name"`
+	Identity        Identity              `json:"identity"`
+	GroupChat       GroupChat             `json:"groupChat"`
 	Workspace       string                `json:"workspace" is:"path"`
 	AgentDir        string                `json:"agentDir" is:"path"`
 	Model           ModelChoice           `json:"model"`
@@ -83,6 +85,7 @@ type MemorySearch struct {
 // Agent is an agent with the defaults applied.
 type Agent struct {
 	ID, Name string
+	Mentions Mentions
 	// Workspace and Dir are absolute. Dir holds models.json and auth-profiles.json.
 	Workspace, Dir string
 	Model          ModelChoice
@@ -176,8 +179,10 @@ func (c *Config) settleAgents() error {
 		return err
 	}
 	c.agents = make(map[string]Agent, len(entries))
+	mentions := c.mentions("messages", c.Messages.GroupChat)
 	for i, entry := range entries {
 		agent := c.newAgent(entry, zone)
+		agent.Mentions = c.agentMentions(entry, mentions)
 		if _, repeated := c.agents[agent.ID]; repeated {
 			c.warnf("agents.list names the agent %q more than once; the first entry counts", agent.ID)
 			continue

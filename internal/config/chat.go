@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,29 +42,11 @@ type Commands struct {
 
 // Messages configures how chat messages are taken.
 type Messages struct {
-	_         struct{} `foreign:"*"`
-	GroupChat struct {
-		_ struct{} `foreign:"*"`
-		// MentionPatterns are regular expressions that count as naming the bot.
-		MentionPatterns []string `json:"mentionPatterns"`
-	} `json:"groupChat"`
-
-	mentions []*regexp.Regexp
-}
-
-// Mentions reports whether a text matches one of the mention patterns.
-func (m Messages) Mentions(text string) bool {
-	return slices.ContainsFunc(m.mentions, func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+	_         struct{}  `foreign:"*"`
+	GroupChat GroupChat `json:"groupChat"`
 }
 
 func (c *Config) settleChat() error {
-	for _, written := range c.Messages.GroupChat.MentionPatterns {
-		if pattern, err := regexp.Compile("(?i)" + written); err != nil {
-			c.warnf("messages.groupChat.mentionPatterns: %s is ignored: %v", quote(written), err)
-		} else if written != "" {
-			c.Messages.mentions = append(c.Messages.mentions, pattern)
-		}
-	}
 	for _, binding := range c.Bindings {
 		if _, ok := c.Agent(binding.AgentID); !ok {
 			c.warnf("bindings: there is no agent %s, so its messages get an error; add it to agents.list", quote(binding.AgentID))

@@ -49,6 +49,7 @@ func newVisit(cfg *config.Config, at address, message channel.Incoming) *visit {
 	// The entry for all groups does not shut out one that has its own.
 	v.off = slices.ContainsFunc([]*config.ChatGroup{cmp.Or(v.layers...), cmp.Or(group, groups[config.Anyone]), space}, (*config.ChatGroup).Off)
 	v.layers = slices.DeleteFunc(append(v.layers, group, groups[config.Anyone], space), func(g *config.ChatGroup) bool { return g == nil })
+	v.hearName()
 	return v
 }
 
@@ -135,7 +136,17 @@ func (v *visit) hasRole(roles []config.Text) bool {
 // addressed reports whether a message is meant for the bot.
 func (v *visit) addressed() bool {
 	required := *cmp.Or(inherited(v, func(g *config.ChatGroup) *bool { return g.RequireMention }), v.settings.RequireMention, new(true))
-	return v.direct() || !required || v.Mentioned || v.cfg.Messages.Mentions(v.Text)
+	return v.direct() || !required || v.Mentioned
+}
+
+// hearName looks for the name of the agent that a group's message is routed to. As with the
+// service's own mention, a command may follow it.
+func (v *visit) hearName() {
+	agent, _ := v.cfg.Agent(v.session().AgentID)
+	rest, found := agent.Mentions.Cut(v.Text)
+	if v.Mentioned = v.Mentioned || found; strings.HasPrefix(rest, "/") {
+		v.Text = rest
+	}
 }
 
 // mayCommand reports whether a sender who has been let in may use slash commands.

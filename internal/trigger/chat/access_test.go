@@ -106,10 +106,34 @@ func TestAGroupNeedsAMentionUnlessTheConfigSaysOtherwise(t *testing.T) {
 			t.Errorf("%s: %v", section, got)
 		}
 	}
-	named := in("-5", "", "1")
-	named.Text = "hey CLAW, lunch?"
-	if !newVisit(load(t, ``, `messages: {groupChat: {mentionPatterns: ["(", "\\bclaw\\b"]}}`), bot, named).addressed() {
-		t.Error("a mention pattern did not count")
+}
+
+func TestAnAgentAnswersToItsPatternsElseTheSharedOnesElseItsIdentity(t *testing.T) {
+	const (
+		shared   = `messages: {groupChat: {mentionPatterns: ["(", "\\bclaw\\b"]}},`
+		identity = `agents: {list: [{id: "a", identity: {name: "Zoë  Bot ✨", emoji: "❤️", theme: "x"}}]}`
+		own      = `agents: {list: [{id: "a"}, {id: "b", groupChat: {mentionPatterns: ["\bbee\b"]}}]},`
+		bound    = `bindings: [{agentId: "b", match: {channel: "telegram"}}]`
+	)
+	for _, tt := range []struct{ config, text, want string }{
+		{shared, "hey CLAW, lunch?", "hey CLAW, lunch?"},
+		{shared, "@claw: /new", "/new"},
+		{shared, "tell claw /new", "tell claw /new"},
+		{shared + own + bound, "hi bee", "hi bee"},
+		{shared + own + bound, "hi claw", ""},
+		{shared + own, "hi bee", ""},
+		{identity, "@\u2068ZOË bot\u2069 /status", "/status"},
+		{identity, "I ❤ it", "I ❤ it"},
+		{identity, "zoë botë", ""},
+		{shared + identity, "zoë bot", ""},
+		{`messages: {groupChat: {mentionPatterns: []}},` + identity, "zoë bot", ""},
+	} {
+		message := in("-5", "", "1")
+		message.Text = tt.text
+		v := newVisit(load(t, ``, tt.config), bot, message)
+		if v.addressed() != (tt.want != "") || v.addressed() && v.Text != tt.want {
+			t.Errorf("%q with %s: addressed %v, as %q", tt.text, tt.config, v.addressed(), v.Text)
+		}
 	}
 }
 
