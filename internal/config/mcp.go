@@ -21,6 +21,8 @@ type MCPServer struct {
 	mcpWritten
 
 	Enabled *bool `json:"enabled"`
+	// Disabled is how other MCP clients say it.
+	Disabled bool `json:"disabled"`
 
 	Command          string            `json:"command"`
 	Args             []string          `json:"args"`
@@ -54,7 +56,7 @@ type mcpWritten struct {
 }
 
 // On reports whether the server is to be used.
-func (s *MCPServer) On() bool { return !isOff(s.Enabled) }
+func (s *MCPServer) On() bool { return !isOff(s.Enabled) && !s.Disabled }
 
 func (c *Config) addMCPSecrets(b *batch) {
 	servers := c.source.root.get("mcp", "servers")

@@ -11,6 +11,7 @@ func TestMCPServersGetTheirValuesAndOnlyCredentialsAreRedacted(t *testing.T) {
 			env: {PORT: 8080, DEBUG: true, DATA: "/srv/data-1", NOTES_TOKEN: "${NOTES}", OTHER: {source: "env", id: "OTHER"}}},
 		remote: {url: "https://example.com/mcp?api_key=in-the-url-1", headers: {Authorization: "Bearer in-header-1"}},
 		unset: {command: "srv", env: {A_TOKEN: "${NOBODY_SET_THIS}"}},
+		pasted: {disabled: true, command: "srv"},
 		off: {enabled: false, command: "srv", env: {A: {source: "env", id: "NOBODY_SET_THIS"}}},
 	}}}`, ".env", "NOTES=from-dotenv-1\nOTHER=by-reference-1\n"))
 
@@ -28,4 +29,5 @@ func TestMCPServersGetTheirValuesAndOnlyCredentialsAreRedacted(t *testing.T) {
 	contains(t, fmt.Sprint(c.MCP.Servers["remote"].Headers), redacted)
 	contains(t, c.MCP.Servers["unset"].Problem, "mcp.servers.unset.env.A_TOKEN", "NOBODY_SET_THIS")
 	equal(t, c.MCP.Servers["off"].On(), false)
+	equal(t, c.MCP.Servers["pasted"].On(), false)
 }
