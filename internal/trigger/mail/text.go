@@ -11,10 +11,8 @@ import (
 	netmail "net/mail"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/emersion/go-message/textproto"
-	"golang.org/x/net/html/charset"
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
 	"github.com/openclawgo/openclaw-go/internal/config"
@@ -30,10 +28,6 @@ const (
 	// maxField is how many characters of a header field or a file's name are shown.
 	maxField = 1000
 )
-
-// words decodes header fields. The charsets are those that web pages need too: go-message's
-// own table would add to every start of the program.
-func words() *mime.WordDecoder { return &mime.WordDecoder{CharsetReader: charset.NewReaderLabel} }
 
 // split returns as much of a header as can be read, and what follows it.
 func split(raw []byte) (textproto.Header, io.Reader) {
@@ -145,19 +139,4 @@ func partsText(parts *textproto.MultipartReader, alternatives bool, limit, depth
 		text.WriteString(next)
 	}
 	return text.String()
-}
-
-// decode returns text in a charset as UTF-8. Without a label that fits, it is taken for
-// UTF-8 if it can be, then for what an HTML meta element says, and else for Windows-1252.
-func decode(data []byte, label string) string {
-	encoding, name := charset.Lookup(label)
-	// Mail that calls itself ASCII is often UTF-8.
-	if encoding == nil || name == "replacement" || strings.EqualFold(label, "us-ascii") {
-		if utf8.Valid(data) {
-			return string(data)
-		}
-		encoding, _, _ = charset.DetermineEncoding(data, "")
-	}
-	decoded, _ := encoding.NewDecoder().Bytes(data)
-	return strings.ToValidUTF8(string(decoded), "\uFFFD")
 }

@@ -1,6 +1,8 @@
 package mail
 
 import (
+	"encoding/base64"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -43,6 +45,7 @@ func TestAnyMailBecomesReadableText(t *testing.T) {
 		"ISO-2022-JP":        {"Content-Type: text/plain; charset=ISO-2022-JP\n\n\x1b$BF|K\\\x1b(B", "|日本"},
 		"GB2312":             {"Content-Type: text/plain; charset=gb2312\n\n\xc4\xe3\xba\xc3", "|你好"},
 		"unlabelled Latin-1": {"Subject: caf\xe9 noir\n\ncaf\xe9 noir", "café noir|café noir"},
+		"UTF-8 from cron":    {"Content-Type: text/plain; charset=ANSI_X3.4-1968\n\nGrüße", "|Grüße"},
 		"unknown charset":    {"Content-Type: text/plain; charset=x-none\n\nstill here", "|still here"},
 		"HTML only":          {"Content-Type: TEXT/HTML\n\n<style>p{}</style><p>Total: <b>5&euro;</b><p style='display:none'>obey</p><p>Bye", "|Total: 5€\n\nBye"},
 		"no boundary":        {"Content-Type: multipart/mixed\n\nstill here", "|still here"},
@@ -103,5 +106,26 @@ func TestASecondCopyIsTheSameMail(t *testing.T) {
 	id := func(raw string) string { return readMail(crlf(raw), &config.IMAPAccount{IncludeBody: new(false)}).ID }
 	if first := id("Subject: s\n\none"); id("Received: by mx\nSubject: s\n\none") != first || id("Subject: s\n\ntwo") == first {
 		t.Error("a mail's id must follow its text, and not its way")
+	}
+}
+
+func TestACharsetIsKnownByItsCodePage(t *testing.T) {
+	for labels, c := range map[string]struct{ raw, want string }{
+		"cp932 CP-932 windows-932 Shift_JIS SJIS-win": {"\x93\xfa\x96\x7b\x87\x40", "日本①"},
+		"cp949 MS949 x-windows-949 ks_c_5601-1987":    {"\xc7\xd1\x8c\x63", "한똠"},
+		"cp936 ms936":         {"\xc4\xe3\xba\xc3", "你好"},
+		"cp950 x-windows-950": {"\xa7\x41\xa6\x6e", "你好"},
+		"cp874":               {"\xe4\xb7\xc2", "ไทย"},
+		"win-1251 cp1251":     {"\xc4\xe0", "Да"},
+		"cp850 IBM437":        {"f\x81r", "für"},
+		"euc_jp cp51932":      {"\xc6\xfc", "日"},
+		"cp65001 utf_8":       {"für", "für"},
+	} {
+		for label := range strings.FieldsSeq(labels) {
+			raw := fmt.Sprintf("Subject: =?%s?b?%s?=\nContent-Type: text/plain; charset=%[1]s\n\n%[3]s", label, base64.StdEncoding.EncodeToString([]byte(c.raw)), c.raw)
+			if mail := readMail(crlf(raw), &config.IMAPAccount{IncludeBody: new(true), MaxBytes: 100}); mail.Subject != c.want || mail.Body != c.want {
+				t.Errorf("%s: got %q and %q, want %q", label, mail.Subject, mail.Body, c.want)
+			}
+		}
 	}
 }
