@@ -8,12 +8,14 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/http/cookiejar"
 	"net/netip"
 	"net/url"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/openclawgo/openclaw-go/internal/config"
 	"github.com/openclawgo/openclaw-go/internal/fence"
@@ -91,6 +93,8 @@ func guardedClient(dial netguard.DialFunc, settings config.WebFetch) *http.Clien
 		policy.Ranges = append(policy.Ranges, netip.MustParsePrefix("fc00::/7"))
 	}
 	client := policy.Client(dial)
+	// Many sites set a cookie and redirect until it comes back. The jar ends with the download.
+	client.Jar, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // It never fails.
 	redirects := *cmp.Or(settings.MaxRedirects, new(defaultRedirects))
 	client.CheckRedirect = func(next *http.Request, before []*http.Request) error {
 		if len(before) > redirects {

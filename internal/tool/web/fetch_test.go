@@ -34,7 +34,7 @@ func newCaller(t *testing.T, of tool.Tool) caller {
 func fetcher(t *testing.T, handler http.HandlerFunc) caller {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	addresses := map[string]string{"site.test:80": "93.184.216.34:80", "inner.test:80": "10.0.0.1:80", "fake.test:80": "198.18.0.1:80"}
+	addresses := map[string]string{"site.test:80": "93.184.216.34:80", "other.test:80": "93.184.216.35:80", "inner.test:80": "10.0.0.1:80", "fake.test:80": "198.18.0.1:80"}
 	return newCaller(t, fetchTool(func(dialer *net.Dialer, ctx context.Context, _, address string) (net.Conn, error) {
 		if err := dialer.Control("tcp4", addresses[address], nil); err != nil {
 			return nil, err
@@ -175,4 +175,21 @@ func TestEveryHopIsGuardedAndFailuresAreTyped(t *testing.T) {
 	}
 	settings.TimeoutSeconds = 1
 	c.fails(`{"url":"http://site.test/slow"}`, run.Timeout, "within 1s")
+}
+
+func TestCookiesLastForOneDownloadAndStayWithTheirSite(t *testing.T) {
+	c := fetcher(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/set":
+			http.SetCookie(w, &http.Cookie{Name: "seen", Value: "1"})
+			http.Redirect(w, r, r.FormValue("to"), http.StatusFound)
+		default:
+			serving("text/plain", "cookie:"+r.Header.Get("Cookie"))(w, r)
+		}
+	})
+	for _, tt := range [][2]string{{"set?to=/a", "cookie:seen=1"}, {"b", "cookie:"}, {"set?to=http://other.test/", "cookie:"}} {
+		if got, _ := c.text(`{"url":"http://site.test/` + tt[0] + `"}`); got != tt[1] {
+			t.Errorf("%s: got %q, want %q", tt[0], got, tt[1])
+		}
+	}
 }
