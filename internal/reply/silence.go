@@ -16,24 +16,37 @@ const (
 
 // Spoken returns what is to be said of text, trimmed; "" means nothing. A text
 // that is only NO_REPLY or HEARTBEAT_OK, in any case and with any markup or
-// punctuation around it, is silent. NO_REPLY is dropped from a first or last line
-// of its own, after the last sentence, and where the first word is glued to it.
-// Within a sentence a token is an ordinary word.
+// punctuation around it, is silent. NO_REPLY on a first or last line of its own
+// is dropped. Within a sentence a token is an ordinary word.
 func Spoken(text string) string {
-	if isToken(text, noReply) || compact(text) == envelope {
+	if isToken(text, noReply) {
 		return ""
 	}
 	text = dropLastTokenLines(dropFirstTokenLines(strings.TrimSpace(text)))
-	if last := lastSentence(text); isToken(text[last:], noReply) {
-		text = strings.TrimSpace(text[:last])
-	}
-	if rest, glued := strings.CutPrefix(text, noReply); glued && startsWithWord(rest) {
-		text = rest
-	}
 	if isToken(text, noReply) || isToken(text, HeartbeatOK) {
 		return ""
 	}
 	return text
+}
+
+// tidyTokens mends the ways in which only models write NO_REPLY: in an envelope, after the last
+// sentence, or glued to the first word. Spoken leaves those, as it also judges what people and commands write.
+func tidyTokens(text string) string {
+	if compact(text) == envelope {
+		return noReply
+	}
+	spoken := Spoken(text)
+	said := spoken
+	if last := lastSentence(said); isToken(said[last:], noReply) {
+		said = strings.TrimSpace(said[:last])
+	}
+	if rest, glued := strings.CutPrefix(said, noReply); glued && startsWithWord(rest) {
+		said = rest
+	}
+	if said == spoken {
+		return text
+	}
+	return said
 }
 
 // compact returns text without its spaces, unless it is far too long for an envelope.

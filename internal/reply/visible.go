@@ -5,6 +5,7 @@ package reply
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/openclawgo/openclaw-go/internal/clip"
 )
@@ -13,12 +14,12 @@ import (
 // keeps the search for closing runs linear.
 const maxSpanTicks = 8
 
-// Visible returns text without reasoning blocks, <final> wrappers and reply
-// directives, trimmed. A reasoning block that is never closed runs to the end, and one
-// that was never opened, as a chat template had done that, from the start.
+// Visible returns a model's text without reasoning blocks, <final> wrappers, reply
+// directives and stray tokens, trimmed. A reasoning block that is never closed runs to
+// the end, and one that a chat template has opened, from the start.
 // Code spans and fenced code are left as they are.
 func Visible(text string) string {
-	return (&scanner{rest: text}).scan()
+	return tidyTokens((&scanner{rest: text}).scan())
 }
 
 // Partial is what can be shown of a reply that is still streaming. It holds back
@@ -32,7 +33,7 @@ func Partial(textSoFar string) string {
 	} else if last = lastSentence(text); mayBeToken(text[last:], noReply) {
 		text = text[:last]
 	}
-	text = Spoken(text)
+	text = Spoken(tidyTokens(text))
 	if mayBeToken(text, noReply) || mayBeToken(text, HeartbeatOK) || strings.HasPrefix(envelope, compact(text)) {
 		return ""
 	}
@@ -92,9 +93,12 @@ func (s *scanner) tag() {
 }
 
 // endsNotes reports whether a closing tag that nothing has opened parts notes from
-// an answer. One between spaces is a word in a sentence.
+// an answer. One beside a space, before punctuation, or in quotes or emphasis is a word in a sentence.
 func (s *scanner) endsNotes(after string) bool {
-	return strings.TrimSpace(after) != "" && (after[0] != ' ' || !strings.HasSuffix(s.out.String(), " "))
+	before, _ := utf8.DecodeLastRuneInString(s.out.String())
+	next, _ := utf8.DecodeRuneInString(after)
+	isWord := before == ' ' || strings.ContainsRune(" ”’»」)]}.,;:!?。，", next) || before == next && strings.ContainsRune(emphasis+`"'`, next)
+	return !isWord && strings.TrimSpace(after) != ""
 }
 
 // afterNotes returns what follows the tag that closes a reasoning block.
