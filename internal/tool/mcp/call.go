@@ -45,7 +45,7 @@ func (l *link) try(ctx context.Context, scope *tool.Scope, name string, args jso
 	defer c.release()
 	var forgotten atomic.Bool
 	result, err := c.send(context.WithValue(ctx, forgottenKey{}, &forgotten), &sdk.CallToolParams{Name: name, Arguments: args})
-	if err != nil && forgotten.Load() && !errors.Is(err, errNoAnswer) && c.refusesPing(ctx) {
+	if err != nil && forgotten.Load() && !errors.Is(err, errNoAnswer) && ctx.Err() == nil {
 		c.drop()
 		return "", fmt.Errorf("the MCP server %q %w: %s", s.name, errForgotten, s.reason(err))
 	}
@@ -60,15 +60,6 @@ func (l *link) try(ctx context.Context, scope *tool.Scope, name string, args jso
 		return "", errors.New(text)
 	}
 	return text, nil
-}
-
-// refusesPing tells a session that is gone from a call that has failed with the same status.
-func (c *connection) refusesPing(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, slowPatience)
-	defer cancel()
-	err := c.session.Ping(ctx, nil)
-	answer, answered := errors.AsType[*jsonrpc.Error](err)
-	return err != nil && ctx.Err() == nil && (!answered || answer.Code != jsonrpc.CodeMethodNotFound)
 }
 
 // send returns when ctx ends, even if the server has stopped reading its input.

@@ -99,8 +99,19 @@ func TestACrashedServerIsStartedAgainAndItsCallIsNotRepeated(t *testing.T) {
 	b.wantServers(2, 1)
 }
 
+// refusals are how servers answer for a session that they do not know.
+var refusals = []struct {
+	status int
+	body   string
+}{
+	{http.StatusNotFound, "no"},
+	{http.StatusBadRequest, "no"},
+	{http.StatusNotFound, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"no"}}`},
+	{http.StatusBadRequest, `{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"no"}}`},
+}
+
 func TestACallGoesThroughOnceAfterTheServerHasForgottenItsSession(t *testing.T) {
-	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
+	for _, refusal := range refusals {
 		b := newBench(t)
 		server := newServer(filepath.Join(b.dir, "calls"))
 		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
@@ -110,7 +121,7 @@ func TestACallGoesThroughOnceAfterTheServerHasForgottenItsSession(t *testing.T) 
 			case r.Method == http.MethodGet:
 				w.WriteHeader(http.StatusMethodNotAllowed)
 			case forgotten.Load() == session:
-				http.Error(w, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Session not found"}}`, status)
+				http.Error(w, refusal.body, refusal.status)
 			default:
 				latest.Store(session)
 				handler.ServeHTTP(w, r)
@@ -119,27 +130,29 @@ func TestACallGoesThroughOnceAfterTheServerHasForgottenItsSession(t *testing.T) 
 		b.turn(false).ok("s__echo", `{}`)
 		forgotten.Store(latest.Load())
 		if b.turn(false).ok("s__echo", `{}`); strings.Count(b.read("calls"), "echo") != 2 {
-			t.Errorf("after a %d the calls are %q", status, b.read("calls"))
+			t.Errorf("after %v the calls are %q", refusal, b.read("calls"))
 		}
 	}
 }
 
-func TestACallThatFailsWithA400InALiveSessionIsNotRepeated(t *testing.T) {
-	b := newBench(t)
-	server := newServer(filepath.Join(b.dir, "calls"))
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
-	var calls atomic.Int32
-	b.configure(`{mcp: {servers: {s: {type: "http", url: %q}}}}`, b.listen(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), "tools/call") {
-			handler.ServeHTTP(w, r)
-			return
+func TestACallThatFailsInTheSameWayInALiveSessionIsNotRepeated(t *testing.T) {
+	for _, refusal := range refusals {
+		b := newBench(t)
+		server := newServer(filepath.Join(b.dir, "calls"))
+		handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+		var calls atomic.Int32
+		b.configure(`{mcp: {servers: {s: {type: "http", url: %q}}}}`, b.listen(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), "tools/call") {
+				handler.ServeHTTP(w, r)
+				return
+			}
+			calls.Add(1)
+			http.Error(w, refusal.body, refusal.status)
+		}))
+		if b.turn(false).fails("s__echo", `{}`, "may or may not"); calls.Load() != 1 {
+			t.Errorf("after %v it was sent %d times", refusal, calls.Load())
 		}
-		calls.Add(1)
-		http.Error(w, `{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"half done"}}`, http.StatusBadRequest)
-	}))
-	if b.turn(false).fails("s__echo", `{}`, "may or may not", "half done"); calls.Load() != 1 {
-		t.Errorf("it was sent %d times", calls.Load())
 	}
 }
 

@@ -72,11 +72,6 @@ type remote struct {
 	status atomic.Int32
 }
 
-// forgottenKey has, in a call's context, an *atomic.Bool that is set if the server does not know the
-// session, as after its restart. The protocol has 404 for that, and the reference server 400. The
-// library tells neither from a call's own error if the body is JSON-RPC.
-type forgottenKey struct{}
-
 func (r *remote) transport() sdk.Transport {
 	client := &http.Client{Transport: r}
 	if r.streamable {
@@ -115,21 +110,15 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		done()
 		return nil, err
 	}
-	r.note(req, resp.StatusCode)
+	r.status.CompareAndSwap(0, int32(resp.StatusCode))
+	if forgotten, isCall := ctx.Value(forgottenKey{}).(*atomic.Bool); isCall && r.hasForgotten(req, resp.StatusCode) {
+		forgotten.Store(true)
+	}
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
 	}
 	resp.Body = body{resp.Body, done}
 	return resp, nil
-}
-
-func (r *remote) note(req *http.Request, status int) {
-	r.status.CompareAndSwap(0, int32(status))
-	forgotten, isCall := req.Context().Value(forgottenKey{}).(*atomic.Bool)
-	// A stream that is resumed with a GET belongs to a call that was taken.
-	if isCall && req.Method == http.MethodPost && req.Header.Get("Mcp-Session-Id") != "" && (status == http.StatusNotFound || status == http.StatusBadRequest) {
-		forgotten.Store(true)
-	}
 }
 
 func (r *remote) bound(req *http.Request) (ctx context.Context, done func()) {
