@@ -182,8 +182,11 @@ func (c *Config) openFile(p *secretProvider) (lookup, error) {
 	}, nil
 }
 
-// followPointer follows a JSON pointer (RFC 6901).
+// followPointer follows a JSON pointer (RFC 6901). The id "value" is the whole file, in any mode.
 func followPointer(n *node, pointer string) *node {
+	if pointer == "value" {
+		return n
+	}
 	for part := range jsontext.Pointer(pointer).Tokens() {
 		if i, err := strconv.Atoi(part); err == nil && n.is(kindList) {
 			n = n.item(i)

@@ -16,7 +16,8 @@ func withKey(apiKey, secrets string) string {
 }
 
 func TestAKeyIsFoundWhereverItIsKept(t *testing.T) {
-	const files = `f: {source: "file", path: "~/.openclaw/s.json"}, one: {source: "file", path: "~/.openclaw/one", mode: "singleValue"}`
+	const files = `f: {source: "file", path: "~/.openclaw/s.json"}, one: {source: "file", path: "~/.openclaw/one", mode: "singleValue"},
+		quoted: {source: "file", path: "~/.openclaw/quoted.json"}`
 	for apiKey, want := range map[string]string{
 		`" literal\n"`:                  "literal",
 		`"${MY_KEY}"`:                   "from-env",
@@ -25,10 +26,11 @@ func TestAKeyIsFoundWhereverItIsKept(t *testing.T) {
 		`"NO_KEY"`:                      "NO_KEY",
 		`{source: "env", id: "MY_KEY"}`: "from-env",
 
-		`{source: "file", provider: "f", id: "/a~1b/0"}`: "from-json",
-		`{source: "file", provider: "one", id: "value"}`: "from-file",
+		`{source: "file", provider: "f", id: "/a~1b/0"}`:    "from-json",
+		`{source: "file", provider: "one", id: "value"}`:    "from-file",
+		`{source: "file", provider: "quoted", id: "value"}`: "from-text",
 	} {
-		c := resolved(t, install(t, withKey(apiKey, files), ".env", "MY_KEY=from-env\nP_API_KEY=usual",
+		c := resolved(t, install(t, withKey(apiKey, files), "quoted.json", `"from-text"`, ".env", "MY_KEY=from-env\nP_API_KEY=usual",
 			"s.json", `{"a/b": ["from-json"]}`, "one", "\uFEFFfrom-file\r\n"))
 		equal(t, c.Models.Providers["p"].APIKey.Value(), want)
 	}
