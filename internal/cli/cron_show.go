@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/tidwall/gjson"
-
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/openclawgo/openclaw-go/internal/cli/term"

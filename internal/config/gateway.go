@@ -6,10 +6,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path"
 	"strconv"
 	"strings"
-
-	"path"
 
 	"github.com/openclawgo/openclaw-go/internal/sys/atomicfile"
 	"github.com/openclawgo/openclaw-go/internal/sys/smallfile"

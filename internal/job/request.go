@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 	"github.com/openclawgo/openclaw-go/internal/typo"
-	"github.com/tidwall/gjson"
 )
 
 // maxRequestFields is far more than any level of a job has names for.

@@ -5,8 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 	"github.com/tidwall/gjson"
+
+	"github.com/openclawgo/openclaw-go/internal/sys/plainjson"
 )
 
 func slotsOf(s Schedule, after time.Time, n int) (slots []time.Time) {
