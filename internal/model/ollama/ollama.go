@@ -42,7 +42,7 @@ type draft struct {
 // Add implements wire.Draft. Each call comes whole.
 func (d *draft) Add(line gjson.Result) (wire.Step, error) {
 	message := line.Get("message")
-	if !message.IsObject() {
+	if !message.IsObject() && !line.Get("done").Bool() {
 		return wire.Step{}, nil
 	}
 	step := wire.Step{State: wire.Writing, Text: message.Get("content").Str}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -84,5 +85,19 @@ func TestFailuresHaveTheirKinds(t *testing.T) {
 		if _, _, err := ask(t, model.Request{}, tt.status, tt.body); err == nil || run.FailureOf(err).Kind != tt.want {
 			t.Errorf("%s: got %#v, want %s", tt.body, err, tt.want)
 		}
+	}
+}
+
+func TestABlankLineAndABareEndAreNoFailure(t *testing.T) {
+	reply, _, err := ask(t, model.Request{}, http.StatusOK, `{"message":{"content":"Once"}}`+"\r\n\n"+`{"done":true,"eval_count":3}`)
+	if err != nil || reply.Text() != "Once" || reply.Usage.Output != 3 {
+		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestAModelWithoutToolsNamesTheSetting(t *testing.T) {
+	_, _, err := ask(t, model.Request{}, http.StatusBadRequest, `{"error":"registry.ollama.ai/library/gemma3:1b does not support tools"}`)
+	if err == nil || !strings.Contains(err.Error(), "compat.supportsTools") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -109,6 +109,8 @@ func (p problem) failure(target model.Target, status int, lead string) *run.Fail
 		kind, advice = run.Denied, "reword the message, or use another model"
 	case kind == run.Auth || p.is("API_KEY_INVALID") || p.says("incorrect api key provided"): // Gemini's and xAI's come as a 400.
 		kind, advice = run.Auth, "check "+target.KeyOrigin()
+	case p.says("does not support tools"): // Ollama
+		advice = "choose a model that does, or set its compat.supportsTools to false in " + keys + ".models"
 	case status == http.StatusNotFound:
 		advice = "check the model's id and " + keys + ".baseUrl"
 	case status < http.StatusBadRequest:

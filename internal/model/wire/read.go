@@ -101,6 +101,9 @@ func (r *replyReader) readLines(body io.Reader) error {
 		if !lines.Scan() {
 			return brokenOff(lines.Err())
 		}
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
 		if err := r.add(lines.Bytes()); err != nil {
 			return err
 		}
