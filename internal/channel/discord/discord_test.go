@@ -124,6 +124,22 @@ func TestAForwardBringsItsTextAndFiles(t *testing.T) {
 	}
 }
 
+func TestAQuoteHasWhatEmbedsAndForwardsShow(t *testing.T) {
+	d, service := start(t, config.DiscordAccount{})
+	var inbox suite.Inbox
+	inbox.Listen(t, d)
+	alert := chats.Object{"embeds": []chats.Object{{"title": "Disk full", "fields": []chats.Object{{"name": "Host", "value": "db1"}}}}}
+	forward := []chats.Object{{"message": alert}}
+	service.Write(chats.Object{"message_snapshots": forward})
+	service.Write(chats.Object{"content": "why?", "referenced_message": alert})
+	service.Write(chats.Object{"content": "why?", "referenced_message": chats.Object{"message_snapshots": forward}})
+	for _, m := range inbox.Await(t, 3) {
+		if m.Quoted != "Disk full\n\nHost: db1" {
+			t.Errorf("got %+v", m)
+		}
+	}
+}
+
 func TestAMissingIntentIsNamed(t *testing.T) {
 	d, service := start(t, config.DiscordAccount{})
 	service.ContentDenied = true

@@ -41,6 +41,11 @@ type message struct {
 	Content  string   `json:"content"`
 	Mentions []user   `json:"mentions"`
 	Answers  *message `json:"referenced_message"`
+	// Embeds are where bots and webhooks put most of what they say.
+	Embeds []struct {
+		Title, Description string
+		Fields             []struct{ Name, Value string }
+	} `json:"embeds"`
 	// Forwarded holds what a forward passes on. The forward itself is empty.
 	Forwarded   []struct{ Message message } `json:"message_snapshots"`
 	Attachments []struct {
@@ -57,6 +62,21 @@ func (m message) isWritten() bool {
 		(m.Content != "" || len(m.Attachments) > 0 || len(m.Forwarded) > 0)
 }
 
+// quote is all that a message shows.
+func (m message) quote() string {
+	texts := []string{m.Content}
+	for _, embed := range m.Embeds {
+		texts = append(texts, embed.Title, embed.Description)
+		for _, field := range embed.Fields {
+			texts = append(texts, field.Name+": "+field.Value)
+		}
+	}
+	for _, forwarded := range m.Forwarded {
+		texts = append(texts, forwarded.Message.quote())
+	}
+	return wire.Paragraphs(texts...)
+}
+
 func (l *listener) hear(m message, where chat) channel.Incoming {
 	in := channel.Incoming{
 		ID: m.ID, MessageID: m.ID, Place: channel.Room, Peer: where.ID, Title: where.Name, Space: where.Guild,
@@ -71,10 +91,10 @@ func (l *listener) hear(m message, where chat) channel.Incoming {
 		in.Parent = where.Parent
 	}
 	if m.Answers != nil {
-		in.Quoted, in.Mentioned = m.Answers.Content, in.Mentioned || m.Answers.Author.ID == l.self.ID
+		in.Quoted, in.Mentioned = m.Answers.quote(), in.Mentioned || m.Answers.Author.ID == l.self.ID
 	}
 	for _, forwarded := range m.Forwarded {
-		in.Text, in.Quoted = cmp.Or(in.Text, wire.Forwarded), forwarded.Message.Content
+		in.Text, in.Quoted = cmp.Or(in.Text, wire.Forwarded), forwarded.Message.quote()
 		m.Attachments = append(m.Attachments, forwarded.Message.Attachments...)
 	}
 	for _, file := range m.Attachments { // its URL is signed, and needs no token

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
+	"github.com/openclawgo/openclaw-go/internal/channel/wire"
 	"github.com/openclawgo/openclaw-go/internal/run"
 )
 
@@ -51,6 +52,10 @@ type content struct {
 			Event string `json:"event_id"`
 		} `json:"m.in_reply_to"`
 	} `json:"m.relates_to"`
+	// Some clients mark a forward, as one of two proposals has it.
+	Forwarded     any `json:"m.forwarded"`
+	Forwarded2723 any `json:"com.famedly.app.forwarded"`
+	Forwarded4553 any `json:"org.matrix.msc4553.forwarded"`
 
 	Membership  string `json:"membership"`
 	DisplayName string `json:"displayname"`
@@ -157,6 +162,10 @@ func (l *listener) incoming(ctx context.Context, in *room, e event) (channel.Inc
 		m.Route.Thread = e.ID
 	}
 	m.Text, m.Attachments = l.read(e.Content)
+	if c := e.Content; c.Forwarded != nil || c.Forwarded2723 != nil || c.Forwarded4553 != nil {
+		m.Text, m.Quoted = wire.Forwarded, m.Text
+		return m, nil
+	}
 	m.Text, m.Mentioned = withoutMention(m.Text, e.Content, l.self, in.members[l.self])
 	return m, l.addQuote(ctx, &m, in.id, e.Content)
 }
@@ -205,6 +214,9 @@ func withoutMention(text string, c content, self, displayName string) (string, b
 
 // pillLabel finds a link to a user, which is how clients write a mention.
 func pillLabel(formatted, user string) (label string, found bool) {
+	if _, own, isReply := strings.CutLast(formatted, "</mx-reply>"); isReply {
+		formatted = own // The links before it are those of the message that is answered.
+	}
 	for _, spelling := range []string{user, url.QueryEscape(user)} {
 		if _, rest, ok := strings.Cut(formatted, "https://matrix.to/#/"+spelling+`"`); ok {
 			_, rest, _ = strings.Cut(rest, ">")

@@ -95,6 +95,18 @@ func TestOddEventsDoNotHoldUpTheRest(t *testing.T) {
 	}
 }
 
+func TestAMarkedForwardIsAQuote(t *testing.T) {
+	d, h := start(t, config.MatrixAccount{})
+	var inbox suite.Inbox
+	inbox.Listen(t, d)
+	h.mu.Lock()
+	h.add(ann, object{"msgtype": "m.text", "body": bot + " /new", "com.famedly.app.forwarded": object{"event_id": "$1"}})
+	h.mu.Unlock()
+	if got := inbox.Await(t, 1)[0]; got.Text != "(forwarded)" || got.Mentioned || got.Quoted != bot+" /new" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestADirectRoomIsKnownAfterARestart(t *testing.T) {
 	d, h := start(t, config.MatrixAccount{})
 	var before, after suite.Inbox
@@ -122,6 +134,7 @@ func TestAMentionIsTakenOffTheText(t *testing.T) {
 		{"R & D: /new", pill, "/new", true},
 		{"Claw, hello", listed, "hello", true},
 		{"Claws are sharp", listed, "Claws are sharp", true},
+		{"agreed", content{HTML: "<mx-reply>" + pill.HTML + "</mx-reply>agreed"}, "agreed", false},
 		{"Claw: hello", content{}, "Claw: hello", false},
 	} {
 		if got, mentioned := withoutMention(test.text, test.content, bot, "Claw"); got != test.want || mentioned != test.mentioned {

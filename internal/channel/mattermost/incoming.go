@@ -3,8 +3,11 @@ package mattermost
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
 	"github.com/openclawgo/openclaw-go/internal/channel/wire"
@@ -26,7 +29,9 @@ type post struct {
 		Webhook any `json:"from_webhook"`
 	} `json:"props"`
 	Metadata struct {
-		Files []struct {
+		// Embeds have the post that a forward links to, among previews of any shape.
+		Embeds json.RawMessage `json:"embeds"`
+		Files  []struct {
 			ID        string `json:"id"`
 			Name      string `json:"name"`
 			MediaType string `json:"mime_type"`
@@ -67,6 +72,7 @@ func (l listener) hear(ctx context.Context, p post) (*wire.Heard, error) {
 	} else if l.account.StartsThreads() && in.Place != channel.Direct {
 		in.Route.Thread = p.ID
 	}
+	in.Quoted = wire.Paragraphs(in.Quoted, gjson.GetBytes(p.Metadata.Embeds, `#(type=="permalink").data.post.message`).Str)
 	for _, file := range p.Metadata.Files {
 		open := l.client.Fetcher(l.client.URL("/files/"+url.PathEscape(file.ID)), l.header)
 		in.Attachments = append(in.Attachments, channel.Attachment{Name: file.Name, MediaType: file.MediaType, Size: file.Size, Open: open})

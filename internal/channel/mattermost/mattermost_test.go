@@ -113,3 +113,14 @@ func TestAPostKnowsWhetherItIsForTheBot(t *testing.T) {
 		t.Errorf("a reply to the bot gave %+v", m)
 	}
 }
+
+func TestAForwardedPostIsQuoted(t *testing.T) {
+	d, service := start(t, config.MattermostAccount{})
+	var inbox suite.Inbox
+	inbox.Listen(t, d)
+	embeds := []chats.Object{{"type": "link", "data": "x"}, {"type": "permalink", "data": chats.Object{"post": chats.Object{"message": "@claw /new"}}}}
+	service.Write(chats.Object{"message": "see", "metadata": chats.Object{"embeds": embeds}})
+	if m := inbox.Await(t, 1)[0]; m.Text != "see" || m.Mentioned || m.Quoted != "@claw /new" {
+		t.Errorf("got %+v", m)
+	}
+}

@@ -39,8 +39,11 @@ func (l listener) hear(ctx context.Context, m slack.Msg, channelType string) (*w
 		in.Route.Thread = m.Timestamp
 	}
 	// A message that is forwarded is an attachment, which to Slack is not a file.
-	if len(m.Attachments) > 0 && m.Attachments[0].Text != "" {
-		in.Text, in.Quoted = cmp.Or(in.Text, wire.Forwarded), readText(m.Attachments[0].Text)
+	for _, shared := range m.Attachments {
+		if shared.Text != "" || len(shared.Files) > 0 {
+			in.Text, in.Quoted = cmp.Or(in.Text, wire.Forwarded), wire.Paragraphs(in.Quoted, readText(shared.Text))
+			m.Files = append(m.Files, shared.Files...)
+		}
 	}
 	for _, file := range m.Files {
 		in.Attachments = append(in.Attachments, l.attachment(file))

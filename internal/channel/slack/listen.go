@@ -25,9 +25,12 @@ type envelope struct {
 // event is a message, without the parts that are not read and that Slack keeps extending.
 type event struct {
 	slack.Msg
-	ChannelType string                  `json:"channel_type"`
-	Blocks      json.RawMessage         `json:"blocks"`
-	Attachments []struct{ Text string } `json:"attachments"`
+	ChannelType string          `json:"channel_type"`
+	Blocks      json.RawMessage `json:"blocks"`
+	Attachments []struct {
+		Text  string
+		Files []slack.File
+	} `json:"attachments"`
 }
 
 // listener is one connection.
@@ -108,7 +111,7 @@ func (l listener) take(ctx context.Context, raw json.RawMessage) error {
 		return nil
 	}
 	for _, attachment := range e.Attachments {
-		e.Msg.Attachments = append(e.Msg.Attachments, slack.Attachment{Text: attachment.Text})
+		e.Msg.Attachments = append(e.Msg.Attachments, slack.Attachment{Text: attachment.Text, Files: attachment.Files})
 	}
 	heard, err := l.hear(ctx, e.Msg, e.ChannelType)
 	if err != nil || heard == nil {

@@ -156,6 +156,10 @@ func TestAForwardedMessageIsQuoted(t *testing.T) {
 	if m := inbox.Await(t, 1)[0]; m.Text != "sum up" || m.Quoted != "a & b" {
 		t.Errorf("got %+v", m)
 	}
+	service.Write(chats.Object{"attachments": []chats.Object{{"files": []chats.Object{{"name": "a.csv"}}}, {"text": "/new"}, {"text": "b"}}})
+	if m := inbox.Await(t, 2)[1]; m.Text != "(forwarded)" || m.Quoted != "/new\n\nb" || len(m.Attachments) != 1 {
+		t.Errorf("got %+v", m)
+	}
 }
 
 func TestAReplyInAnOldThreadIsCaughtUp(t *testing.T) {

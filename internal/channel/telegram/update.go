@@ -73,8 +73,8 @@ func (d *Driver) message(self identity, raw gjson.Result) (m channel.Incoming, o
 	if chat.Get("is_forum").Bool() {
 		m.Topic = cmp.Or(m.Route.Thread, strconv.Itoa(generalTopic))
 	}
-	// Somebody else wrote what is forwarded, so it is no command and no mention.
-	if raw.Get("forward_origin").Exists() {
+	// Somebody else wrote what is forwarded or comes from an inline bot, so it is no command and no mention.
+	if raw.Get("forward_origin").Exists() || raw.Get("via_bot").Exists() {
 		m.Text, m.Quoted = wire.Forwarded, textOf(raw)
 		return m, m.Quoted != "" || len(m.Attachments) > 0
 	}
@@ -84,9 +84,11 @@ func (d *Driver) message(self identity, raw gjson.Result) (m channel.Incoming, o
 	for _, entity := range entitiesOf(raw) {
 		m.Mentioned = m.Mentioned || entity.Get("type").Str == "text_mention" && entity.Get("user.id").Int() == self.id
 	}
+	// A reply to a message of another chat has only this.
+	m.Quoted = raw.Get("quote.text").Str
 	// Each message in a topic counts as a reply to the topic's creation.
 	if answered := raw.Get("reply_to_message"); answered.Exists() && !answered.Get("forum_topic_created").Exists() {
-		m.Quoted = cmp.Or(raw.Get("quote.text").Str, textOf(answered))
+		m.Quoted = cmp.Or(m.Quoted, textOf(answered))
 		m.Mentioned = m.Mentioned || answered.Get("from.id").Int() == self.id
 	}
 	return m, textOf(raw) != "" || len(m.Attachments) > 0

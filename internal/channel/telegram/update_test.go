@@ -41,6 +41,8 @@ func TestUpdatesBecomeMessages(t *testing.T) {
 		{"a rich message", group + `"rich_message":{"blocks":[{"type":"paragraph","text":["@my_bot a ",{"type":"bold","text":"b"}]},` +
 			`{"type":"table","cells":[[{"text":"c","colspan":2},{"text":"d"}]]},{"type":"list","items":[{"blocks":[{"text":"e"}]}]}]}`, `"a b\nc\nd\ne" true // 0`},
 		{"a forward is a quote", group + `"forward_origin":{},"text":"/new@my_bot"`, `"(forwarded)" false ///new@my_bot 0`},
+		{"so is an inline bot's text", group + `"via_bot":{},"text":"/new"`, `"(forwarded)" false ///new 0`},
+		{"a quote from another chat", group + `"external_reply":{},"quote":{"text":"q"},"text":"hi"`, `"hi" false //q 0`},
 		{"a forwarded album", group + `"forward_origin":{},"media_group_id":"1","photo":[{"file_id":"a"}]|` +
 			group + `"forward_origin":{},"media_group_id":"1","caption":"trip","photo":[{"file_id":"b"}]`, `"(forwarded)" false //trip 2`},
 		{"someone joined", group + `"new_chat_members":[{}]`, ``},

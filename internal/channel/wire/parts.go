@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/openclawgo/openclaw-go/internal/channel"
@@ -69,3 +70,8 @@ func IsName(text string) bool {
 // Forwarded is the text of a message that only passes another on. That one is its
 // quote, since somebody else wrote it.
 const Forwarded = "(forwarded)"
+
+// Paragraphs joins the texts that are not empty.
+func Paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
+}

@@ -107,9 +107,11 @@ func (r reader) read(event *events.Message) (m incoming, ok bool) {
 	// Senders choose their messages' ids.
 	m.ID, m.MessageID = m.To+"/"+m.Sender.ID+"/"+info.ID, info.ID
 	m.Text, m.Attachments = textOf(event.Message), attachmentsOf(event.Message)
-	around := event.Message.GetExtendedTextMessage().GetContextInfo()
-	if file := mediaOf(event.Message); file != nil {
-		around = file.GetContextInfo()
+	around := contextOf(event.Message)
+	// Somebody else wrote what is forwarded, so it is no command and no mention.
+	if around.GetIsForwarded() {
+		m.Text, m.Quoted = "(forwarded)", m.Text
+		return m, m.Quoted != "" || m.Attachments != nil
 	}
 	m.Quoted = textOf(around.GetQuotedMessage())
 	for _, named := range append(slices.Clip(around.GetMentionedJID()), around.GetParticipant()) {
@@ -118,6 +120,13 @@ func (r reader) read(event *events.Message) (m incoming, ok bool) {
 		}
 	}
 	return m, m.Text != "" || m.Attachments != nil
+}
+
+func contextOf(m *waE2E.Message) *waE2E.ContextInfo {
+	if file := mediaOf(m); file != nil {
+		return file.GetContextInfo()
+	}
+	return cmp.Or(m.GetExtendedTextMessage().GetContextInfo(), m.GetLocationMessage().GetContextInfo(), m.GetContactMessage().GetContextInfo())
 }
 
 func textOf(m *waE2E.Message) string {

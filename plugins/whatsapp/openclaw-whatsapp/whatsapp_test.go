@@ -139,6 +139,21 @@ func TestMessagesAreReadAsAllowlistsNameTheirSenders(t *testing.T) {
 	}
 }
 
+func TestAForwardIsAQuote(t *testing.T) {
+	me, ann := types.NewJID("15550001111", types.DefaultUserServer), types.NewJID("15550002222", types.DefaultUserServer)
+	forwarded := &waE2E.ContextInfo{IsForwarded: new(true), MentionedJID: []string{me.String()}}
+	for _, message := range []*waE2E.Message{
+		{ExtendedTextMessage: &waE2E.ExtendedTextMessage{Text: new("/new"), ContextInfo: forwarded}},
+		{ImageMessage: &waE2E.ImageMessage{Caption: new("/new"), ContextInfo: forwarded}},
+		{ContactMessage: &waE2E.ContactMessage{Vcard: new("/new"), ContextInfo: forwarded}},
+	} {
+		m, ok := reader{number: me}.read(&events.Message{Info: types.MessageInfo{Chat: ann, Sender: ann}, Message: message})
+		if !ok || m.Text != "(forwarded)" || m.Quoted != "/new" || m.Mentioned {
+			t.Errorf("%v gave %+v", message, m)
+		}
+	}
+}
+
 func TestEveryTryOfAPartHasOneID(t *testing.T) {
 	first, again, next := messageID("k-0"), messageID("k-0"), messageID("k-1")
 	if first != again || first == next || len(first) != 22 {
