@@ -162,7 +162,7 @@ func (r *resource) text(plain, mainOnly bool) (string, error) {
 
 // decode returns the body as UTF-8, unless it is not text.
 func (r *resource) decode() (string, bool) {
-	encoding, _, certain := charset.DetermineEncoding(fromDeclaration(r.body), r.contentType)
+	encoding, _, certain := charset.DetermineEncoding(r.body, r.contentType)
 	if !certain && isUTF8(r.body, r.cut) {
 		// The library guesses from the first kilobyte, which is often plain ASCII.
 		encoding, _ = charset.Lookup("utf-8")
@@ -174,16 +174,6 @@ func (r *resource) decode() (string, bool) {
 		return "", false
 	}
 	return strings.ReplaceAll(strings.TrimPrefix(string(text), "\uFEFF"), "\x00", ""), true
-}
-
-// fromDeclaration skips to a page's meta element with a charset, if that lies beyond the kilobyte that
-// the library reads. Browsers find it there too.
-func fromDeclaration(body []byte) []byte {
-	at := bytes.Index(body, []byte("charset="))
-	if tag := bytes.LastIndexByte(body[:max(at, 0)], '<'); at > sniffBytes/2 && tag >= 0 && bytes.EqualFold(body[tag:tag+5], []byte("<meta")) {
-		return body[tag:]
-	}
-	return body
 }
 
 // isUTF8 overlooks a last character that a cut has split.

@@ -82,7 +82,6 @@ func TestTextArrivesAsUTF8(t *testing.T) {
 		{"UTF-16", "text/csv", "\xff\xfeh\x00i\x00", "hi"},
 		{"the header's charset", "text/html; charset=Shift_JIS", "<p>\x93\xfa\x96\x7b", "日本"},
 		{"the page's charset", "text/html", "<meta charset=windows-1251><p>\xe4\xe0", "да"},
-		{"the page's charset far down", "text/html", padding + "<META charset=windows-1251><p>\xe4\xe0", "да"},
 		{"a feed's charset", "application/rss+xml", "<?xml encoding='koi8-r'?>\xc4\xc1", "<?xml encoding='koi8-r'?>да"},
 		{"undeclared UTF-8 far down", "text/html", padding + "<p>café", "café"},
 		{"undeclared Latin-1", "text/html", "<p>caf\xe9", "café"},
