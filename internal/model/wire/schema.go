@@ -2,10 +2,9 @@ package wire
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"encoding/json/jsontext"
 
 	"github.com/tidwall/gjson"
 )
