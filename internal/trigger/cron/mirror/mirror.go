@@ -23,6 +23,9 @@ import (
 const (
 	// delay lets changes that come together share one write.
 	delay = 100 * time.Millisecond
+	// While changes come less than a lull apart, the runs get the machine first, for up to patience.
+	lull     = 20 * time.Millisecond
+	patience = 500 * time.Millisecond
 	// The state file holds every job, so after writing it the mirror rests for stateRest times
 	// as long as that took. To spare the disk it also writes no more than a byte in each byteRest.
 	stateRest = 50
@@ -93,7 +96,7 @@ func (m *Mirror) Run(ctx context.Context, writeJobs func() error) {
 	err := m.db.WriteUnsynced(func(tx *store.Tx) error { return tx.Do(`UPDATE unlogged_runs SET rewrite = TRUE`) })
 	m.stale.addAll()
 	var restUntil time.Time
-	for bell.Sleep(ctx, delay) {
+	for bell.Sleep(ctx, delay) && m.awaitLull(ctx) {
 		failing := err != nil
 		err = errors.Join(m.writeLogs(), writeJobs())
 		if began := time.Now(); began.After(restUntil) && m.Stale() {
@@ -110,6 +113,16 @@ func (m *Mirror) Run(ctx context.Context, writeJobs func() error) {
 		}
 		m.changed.Wait(ctx, pause)
 	}
+}
+
+// awaitLull reports whether ctx is still alive.
+func (m *Mirror) awaitLull(ctx context.Context) bool {
+	for began := time.Now(); time.Since(began) < patience; {
+		if !m.changed.Wait(ctx, lull) {
+			break
+		}
+	}
+	return ctx.Err() == nil
 }
 
 // Flush writes the files that are behind the database, for a process that is leaving.
