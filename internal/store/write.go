@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -154,6 +155,8 @@ func (w *writer) stop() {
 func (w *writer) run() {
 	defer close(w.stopped)
 	for first := range w.requests {
+		// Those that are about to write get to join. On an idle machine this costs nothing.
+		runtime.Gosched()
 		batch := []*request{first}
 		for len(batch) < maxBatch && len(w.requests) > 0 {
 			batch = append(batch, <-w.requests)
