@@ -94,6 +94,9 @@ func (f *File) Commit() error {
 	return f.fail(publish(f.temp, f.target))
 }
 
+// Draft is the path of the new content until Commit.
+func (f *File) Draft() string { return f.temp.Name() }
+
 // Abort drops the new content. After Commit it does nothing.
 func (f *File) Abort() {
 	if !f.done {

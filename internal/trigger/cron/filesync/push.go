@@ -42,7 +42,7 @@ func (s *Syncer) push(file *jobsfile.File, seen *reading) error {
 		// Keys that are made from the text may have changed, so the next sync reads them all.
 		file.Sum, seen.stamp = noSum, noStamp
 	} else {
-		seen.stamp = jobsfile.StampOf(s.Path)
+		seen.stamp = file.Stamp
 	}
 	// If this is lost, the next sync finds the changes in the file and agrees with them.
 	err = s.DB.WriteUnsynced(func(tx *store.Tx) error { return s.markPushed(tx, changes, file.Sum) })

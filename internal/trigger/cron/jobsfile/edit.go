@@ -49,6 +49,8 @@ func (f *File) Save(changes []Change) error {
 	if StampOf(f.path) != f.Stamp {
 		return ErrChanged
 	}
+	// After the rename, the stamp might already be that of an editor's save.
+	f.Stamp = StampOf(out.Draft())
 	return out.Commit()
 }
 
